@@ -1,0 +1,5 @@
+from .catalogue import load_model as load_model
+from .catalogue import train as train
+from .model import Model as Model
+from .model import Training as Training
+from .predictions import predict as predict

@@ -1,0 +1,79 @@
+"""Models by name. A new kind is a subclass of `Model` and a line in `KINDS`."""
+
+import logging
+from collections.abc import Iterable
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from qads.baselines.model import Model, Training, fingerprint, read_about
+from qads.dataset.files import PathLike
+from qads.schemas.errors import DataError, UsageError, require_extra
+from qads.schemas.records import Record, Session
+
+log = logging.getLogger(__name__)
+
+KINDS = {
+    "fast": "fast.matcher:FastMatcher",
+    **dict.fromkeys(["gd1", "gdn", "gd1j", "gdnj"], "greedy:GreedyMatcher"),
+    "distance": "distance:DistanceMatcher",
+    **dict.fromkeys(["hdm", "hty", "dis", "mlstm", "qh", "ah", "nm", "id"], "neural.hdm:HdmMatcher"),
+    "rpn": "neural.rpn:PointerMatcher",
+    "encoder": "neural.encoder:EncoderMatcher",
+    "segmenter": "segmenters.learned:LearnedSegmenter",
+    "cps": "segmenters.cps:CpsSegmenter",
+    "mqs": "segmenters.mqs:MqsSegmenter",
+    "nss": "segmenters.nss:SentenceSegmenter",
+}
+
+
+def load_model(name: PathLike = "fast", *, device: str | None = None) -> Model[Any]:
+    """A rule or a bundled model by its name, or the model that was saved in a folder."""
+    if isinstance(name, str) and name in KINDS:
+        model = _class_of(name)._bundled(name)
+    elif (folder := Path(name)).is_dir():
+        model = _class_of(read_about(folder)["kind"])._open(folder)
+        model.name = folder.resolve().name
+    else:
+        raise UsageError(f"{name} is neither a model's folder nor one of {', '.join(KINDS)}")
+    if device:
+        model._move_to(device)
+    return model
+
+
+def train(
+    kind: str, records: Iterable[Record], *, dev: Iterable[Record] = (), training: Training | None = None
+) -> Model[Any]:
+    """Learn a model from the records that have complete gold. `dev` chooses settings or when to stop."""
+    model_class, training = _class_of(kind), training or Training()
+    if unknown := training.options.keys() - model_class._options:
+        known = ", ".join(sorted(model_class._options)) or "none"
+        raise UsageError(f"{kind} has no option {', '.join(sorted(unknown))}; its options are: {known}")
+    labelled = _labelled(records, kind, model_class._takes)
+    if not labelled:
+        raise DataError("no record has complete gold to learn from; label some, then run `qads adjudicate`")
+    model = model_class._fit(kind, labelled, _labelled(dev, kind, model_class._takes), training)
+    model._learned |= {fingerprint(record) for record in labelled}
+    return model
+
+
+def _class_of(kind: str) -> type[Model[Any]]:
+    if kind not in KINDS:
+        raise UsageError(f"unknown kind of model {kind}; choose from {', '.join(KINDS)}")
+    if KINDS[kind].startswith("neural."):
+        require_extra("neural", "torch")
+    return resolve_name(f"qads.baselines.{KINDS[kind]}")
+
+
+def _labelled(records: Iterable[Record], kind: str, takes: str) -> list[Any]:
+    labelled, unlabelled = [], 0
+    for record in records:
+        if isinstance(record, Session) != (takes == "sessions"):
+            raise DataError(f"{kind} learns from {takes}, and record {record.id} is not one")
+        if record.complete_gold:
+            labelled.append(record)
+        else:
+            unlabelled += 1
+    if labelled and unlabelled:
+        log.warning("left out %d %s without complete gold", unlabelled, takes)
+    return labelled

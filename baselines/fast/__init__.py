@@ -1,0 +1,1 @@
+"""The default matcher: linear models on hashed n-grams under small networks."""

@@ -1,0 +1,140 @@
+"""What every matcher and segmenter is, and how one is stored: a folder with `model.json` and arrays."""
+
+import hashlib
+import json
+import re
+import unicodedata
+import zipfile
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qads.dataset.corpus import only_sessions
+from qads.dataset.files import PathLike, output_folder
+from qads.schemas.errors import DataError, UsageError
+from qads.schemas.records import Labelling, Post, Record, Session
+
+R = TypeVar("R", Session, Post)
+Arrays = dict[str, NDArray[Any]]
+
+MODEL_FORMAT = 1
+BUNDLED = Path(__file__).with_name("weights")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Training:
+    """Settings of `train`. `options` are those of one kind of model, which its page in the docs lists."""
+
+    seed: int = 0
+    device: str | None = None
+    checkpoints: Path | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+
+
+class Model(ABC, Generic[R]):
+    """A matcher (of sessions) or a segmenter (of posts)."""
+
+    _takes: ClassVar[str] = "sessions"
+    _options: ClassVar[frozenset[str]] = frozenset()
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+        self.name = kind
+        self._learned: frozenset[str] = frozenset()
+
+    def save(self, folder: PathLike) -> None:
+        with output_folder(folder) as draft:
+            about = {"format": MODEL_FORMAT, "kind": self.kind, **self._write(draft), "learned": sorted(self._learned)}
+            (draft / "model.json").write_text(json.dumps(about) + "\n", encoding="utf-8", newline="\n")
+
+    def has_learned(self, record: Record) -> bool:
+        """Whether the record's text was among those that the model was trained on."""
+        return fingerprint(record) in self._learned
+
+    # The rest is what a kind of model implements.
+
+    @abstractmethod
+    def _label(self, records: Sequence[R], use_gold: bool) -> list[Labelling]:
+        """A valid labelling of each record. With `use_gold`, each has `complete_gold` to take its questions from."""
+
+    def _accept(self, records: Sequence[Record]) -> list[R]:
+        """The records as this model takes them. A segmenter makes posts of sessions, and cuts them into clauses."""
+        return list(only_sessions(records, f"the matcher {self.name}"))  # type: ignore[arg-type]
+
+    def _with_prediction(self, record: R, labelling: Labelling) -> R:
+        return record.model_copy(update={"prediction": labelling})
+
+    @classmethod
+    def _fit(cls, kind: str, records: Sequence[R], dev: Sequence[R], training: Training) -> Self:
+        """Learn from records that all have `complete_gold`."""
+        raise UsageError(f"{kind} is a rule and has nothing to learn; use it as --model {kind}")
+
+    @classmethod
+    def _bundled(cls, kind: str) -> "Model[R]":
+        """The model that the bare name stands for."""
+        if not (BUNDLED / kind).is_dir():
+            raise UsageError(
+                f"no {kind} model is bundled; run `qads train {kind} LABELLED -o DIR`, then use --model DIR"
+            )
+        return cls._open(BUNDLED / kind)
+
+    @classmethod
+    def _open(cls, folder: Path) -> Self:
+        about = read_about(folder)
+        try:
+            model = cls._read(folder, about)
+            model._learned = frozenset(about["learned"])
+        except (OSError, EOFError, LookupError, TypeError, ValueError, zipfile.BadZipFile) as error:
+            raise DataError(f"the model in {folder} is damaged ({error}); copy or train it again") from None
+        return model
+
+    def _write(self, folder: Path) -> dict[str, Any]:
+        """Write the arrays into the folder, and return the settings for `model.json`."""
+        raise UsageError(f"{self.kind} is a rule and has nothing to save")
+
+    @classmethod
+    def _read(cls, folder: Path, about: dict[str, Any]) -> Self:
+        raise DataError(f"{folder}: {about['kind']} is a rule, and is never stored")
+
+    def _move_to(self, device: str) -> None:
+        """Only neural models run anywhere but on the CPU."""
+        if device != "cpu":
+            raise UsageError(f"{self.name} runs on the CPU; leave out --device")
+
+
+def fingerprint(record: Record) -> str:
+    """A hash of the record's words that survives changes of spacing, punctuation, roles and id."""
+    text = "".join(record.texts) if isinstance(record, Session) or record.clauses else record.title + record.description
+    words = re.sub(r"\W+", "", unicodedata.normalize("NFKC", text).casefold())
+    return hashlib.blake2b(words.encode(), digest_size=6).hexdigest()
+
+
+def read_about(folder: Path) -> dict[str, Any]:
+    try:
+        about = json.loads((folder / "model.json").read_text(encoding="utf-8"))
+        newer, _ = about["format"] > MODEL_FORMAT, about["kind"]
+    except (OSError, ValueError, LookupError, TypeError):
+        raise DataError(f"{folder} is not a model: it has no readable model.json, which `qads train` writes") from None
+    if newer:
+        raise DataError(f"the model in {folder} has format {about['format']}, which is newer than this qads; upgrade")
+    return about
+
+
+def write_arrays(folder: Path, arrays: Arrays) -> None:
+    with zipfile.ZipFile(folder / "weights.npz", "w") as archive:
+        for name, array in arrays.items():
+            # A ZipInfo of our own has a fixed date, so that the same weights give the same bytes.
+            entry = zipfile.ZipInfo(f"{name}.npy")
+            entry.compress_type = zipfile.ZIP_DEFLATED
+            with archive.open(entry, "w") as file:
+                np.save(file, array, allow_pickle=False)
+
+
+def read_arrays(folder: Path) -> Arrays:
+    with np.load(folder / "weights.npz", allow_pickle=False) as archive:
+        return dict(archive)

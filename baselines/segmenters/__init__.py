@@ -1,0 +1,1 @@
+"""Segmenters of multi-sentence questions."""

@@ -1,0 +1,80 @@
+"""Reports, notes and warnings on a terminal. Users' text is printed as text, never as markup or escape codes."""
+
+import json
+import logging
+import re
+import sys
+from collections import Counter
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from qads.dataset.reports import Report
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_NUMBER = re.compile(r"[-+−]?[\d,.]+%?( .*)?|[-–]?|undefined")
+_WARNINGS_OF_A_KIND = 10
+
+
+def plain(text: str) -> str:
+    return _CONTROL.sub("\ufffd", text)
+
+
+def note(message: str) -> None:
+    """Tell the user what happened, on standard error, so that records can be piped."""
+    click.echo(plain(message), err=True)
+
+
+def console() -> "Console":
+    from rich.console import Console
+
+    # A file or a pipe has no width to fit, and a script would not find a figure that was wrapped.
+    return Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200)
+
+
+def print_report(report: "Report", as_json: bool) -> None:
+    if as_json:
+        click.echo(json.dumps(report.to_json(), ensure_ascii=False, indent=2, allow_nan=False).encode())
+        return
+    from rich import box
+    from rich.table import Table
+
+    out = console()
+    for table in report.tables():
+        drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(table.columns))
+        for i, column in enumerate(table.columns):
+            numeric = i > 0 and all(_NUMBER.fullmatch(row[i]) for row in table.rows)
+            drawn.add_column(plain(column), justify="right" if numeric else "left", overflow="fold")
+        for row in table.rows:
+            drawn.add_row(*map(plain, row))
+        out.print(plain(table.title), style="bold")
+        if table.rows:
+            out.print(drawn)
+        if table.note:
+            out.print(plain(table.note), style="dim")
+        out.print()
+
+
+class Warnings(logging.Handler):
+    """Prints the library's warnings: the first few of each kind, then how many more there were."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._counts: Counter[str] = Counter()
+        self._last: dict[str, str] = {}
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._counts[record.msg] += 1
+        self._last[record.msg] = record.getMessage()
+        if self._counts[record.msg] <= _WARNINGS_OF_A_KIND:
+            note(f"Warning: {record.getMessage()}")
+
+    def close(self) -> None:
+        for kind, count in self._counts.items():
+            if count > _WARNINGS_OF_A_KIND:
+                note(f"Warning: {count - _WARNINGS_OF_A_KIND:,} more of the same kind, the last: {self._last[kind]}")
+        self._counts.clear()
+        super().close()

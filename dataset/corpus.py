@@ -1,0 +1,106 @@
+"""Files and folders, in any known format, as one stream of checked records."""
+
+import hashlib
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from os import PathLike as OsPathLike
+from pathlib import Path
+from typing import Any
+
+from qads.dataset.files import PathLike, extension
+from qads.dataset.formats import EXTENSIONS, read_entries
+from qads.dataset.readers.inputs import Entry, Input, ReadOptions
+from qads.schemas.errors import DataError
+from qads.schemas.parsing import parse_record
+from qads.schemas.records import Record, Session
+
+log = logging.getLogger(__name__)
+
+
+class Corpus:
+    """Records that are read as they are iterated. `skipped` counts those that `skip_invalid` passed over."""
+
+    def __init__(self, inputs: list[Input], options: ReadOptions) -> None:
+        self._inputs, self._options = inputs, options
+        self._seen: set[str] = set()
+        self.skipped = 0
+
+    @property
+    def paths(self) -> list[Path]:
+        return [source.path for source in self._inputs if source.path]
+
+    def __iter__(self) -> Iterator[Record]:
+        for entry in self._entries():
+            record = check_entry(entry)
+            if self._admit(entry.where, record if isinstance(record, DataError) else record.id):
+                assert not isinstance(record, DataError)
+                yield record
+
+    # Reading is in two halves, so that worker processes can do the checking that lies between them.
+    def _entries(self) -> Iterator[Entry]:
+        self._seen, self.skipped = set(), 0
+        made: Counter[str] = Counter()
+        for source in self._inputs:
+            for entry in read_entries(source):
+                if isinstance(entry.data, dict) and "id" not in entry.data:
+                    made[name := _id_from_text(entry.data)] += 1
+                    entry.data["id"] = name if made[name] == 1 else f"{name}-{made[name]}"
+                yield entry
+
+    def _admit(self, where: str, outcome: str | DataError) -> bool:
+        """Whether to keep an entry, given the id of its record or the reason why it has none."""
+        if isinstance(outcome, str):
+            if outcome not in self._seen:
+                self._seen.add(outcome)
+                return True
+            outcome = DataError(f"{where}: the id {outcome} is repeated; give each record its own id")
+        if not self._options.skip_invalid:
+            raise DataError(f"{outcome} (--skip-invalid goes on without such records)")
+        self.skipped += 1
+        log.warning("skipped %s", outcome)
+        return False
+
+
+def read_records(paths: PathLike | Iterable[PathLike], options: ReadOptions | None = None) -> Corpus:
+    """The records in one or more files or folders; `-` is standard input."""
+    options = options or ReadOptions()
+    names = [paths] if isinstance(paths, str | OsPathLike) else paths
+    return Corpus([Input(file, options) for name in names for file in _files_at(name)], options)
+
+
+def check_entry(entry: Entry) -> Record | DataError:
+    try:
+        return entry.data if isinstance(entry.data, DataError) else parse_record(entry.data, entry.where)
+    except DataError as error:
+        return error
+
+
+def only_sessions(records: Iterable[Record], step: str) -> Iterator[Session]:
+    for record in records:
+        if not isinstance(record, Session):
+            raise DataError(f"record {record.id} is a post, and {step} takes sessions")
+        yield record
+
+
+def _files_at(name: PathLike) -> list[Path] | list[None]:
+    path = Path(name)
+    if name == "-":
+        return [None]
+    if not path.exists():
+        raise DataError(f"{path}: no such file or folder")
+    if not path.is_dir():
+        return [path]
+    # Hidden files are drafts and Office's locks; a manifest describes the records beside it.
+    files = [file for file in sorted(path.iterdir()) if file.is_file() and not file.name.startswith((".", "~$"))]
+    files = [file for file in files if extension(file) in EXTENSIONS.keys() - {""} and file.name != "manifest.json"]
+    if not files:
+        raise DataError(f"{path}: the folder holds no file of a known kind ({', '.join(filter(None, EXTENSIONS))})")
+    return files
+
+
+def _id_from_text(data: dict[str, Any]) -> str:
+    """An id that stays the same when the file is renamed, reordered or added to."""
+    turns = [(turn.get("role"), turn.get("text")) for turn in data.get("turns", [])]
+    text = ascii(turns or (data.get("title"), data.get("description")))
+    return ("s" if turns else "p") + hashlib.blake2b(text.encode(), digest_size=6).hexdigest()

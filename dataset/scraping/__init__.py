@@ -1,0 +1,1 @@
+"""Forums to records, by site recipe."""

@@ -1,0 +1,12 @@
+from .errors import DataError as DataError
+from .errors import MissingExtra as MissingExtra
+from .errors import OutputError as OutputError
+from .errors import QadsError as QadsError
+from .errors import ServiceError as ServiceError
+from .errors import UsageError as UsageError
+from .records import Labelling as Labelling
+from .records import Post as Post
+from .records import Record as Record
+from .records import Segment as Segment
+from .records import Session as Session
+from .records import Turn as Turn

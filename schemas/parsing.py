@@ -1,0 +1,86 @@
+"""JSON to a record and back, with a fault put in the user's words."""
+
+import json
+import logging
+import re
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from qads.schemas.errors import DataError
+from qads.schemas.limits import FORMAT
+from qads.schemas.records import Post, Record, Session
+
+log = logging.getLogger(__name__)
+
+_POST_KEYS = {"title", "description", "clauses"}
+_SINGULAR = {"turns": "turn", "clauses": "clause", "tags": "tag", "links": "link", "annotations": "annotation"}
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+
+
+def load_json(text: str, where: str) -> Any:
+    """Parse JSON. Half of a surrogate pair, as a cut emoji leaves, cannot be written as UTF-8: it becomes U+FFFD."""
+    try:
+        data = json.loads(text)
+        if _SURROGATE.search(text):
+            flat = json.dumps(data, ensure_ascii=False)
+            mended = flat.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            if mended != flat:
+                log.warning("%s: read a lone surrogate (half of an emoji) as U+FFFD", where)
+                data = json.loads(mended)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}" if error.lineno > 1 else f"column {error.colno}"
+        cut = error.pos >= len(text.rstrip()) - 6 or error.msg.startswith("Unterminated")
+        advice = "it ends early, so the file looks truncated" if cut else "mend it there"
+        raise DataError(f"{where}: not valid JSON ({error.msg.removesuffix(' at')} at {place}); {advice}") from None
+    except (RecursionError, ValueError):
+        raise DataError(f"{where}: the JSON nests too deeply, or holds a number too long to read") from None
+    return data
+
+
+def parse_record(data: str | dict[str, Any], where: str = "input") -> Record:
+    """A checked record from a line of JSON or a dict. `where` opens the message of a DataError."""
+    if isinstance(data, str):
+        try:
+            return Session.model_validate_json(data)
+        except ValidationError:
+            data = load_json(data, where)
+    if not isinstance(data, dict):
+        raise DataError(f"{where}: a record is a JSON object, not {json.dumps(data, ensure_ascii=False)[:40]}")
+    if "id" in data:
+        where += f", record {str(data['id'])[:80]}"
+    if isinstance(version := data.get("format"), int) and version > FORMAT:
+        raise DataError(f"{where}: format {version} is newer than this qads reads ({FORMAT}); upgrade qads")
+    try:
+        return (
+            Post.model_validate(data) if "turns" not in data and _POST_KEYS & {*data} else Session.model_validate(data)
+        )
+    except ValidationError as error:
+        raise DataError(f"{where}: {_explain(error.errors()[0])}") from None
+
+
+def dump_record(record: Record) -> bytes:
+    """The record's line of JSON Lines."""
+    return record.__pydantic_serializer__.to_json(record, exclude_none=True) + b"\n"
+
+
+def _explain(error: ErrorDetails) -> str:
+    steps: list[str] = []
+    for step in error["loc"]:
+        steps.append(f"{_SINGULAR.get(last := steps.pop(), last)} {step}" if isinstance(step, int) else step)
+    place, context = ", ".join(steps), error.get("ctx", {})
+    match error["type"]:
+        case "value_error":
+            return str(context["error"])
+        case "missing":
+            return f"{place} is missing"
+        case "extra_forbidden":
+            return f"{place} is not a field of a record; put your own fields under `meta`"
+        case "string_too_long":
+            return f"{place} has {len(error['input']):,} characters, and the limit is {context['max_length']:,}"
+        case "too_long" if place in _SINGULAR:
+            return f"{len(error['input']):,} {place}, and the limit is {context['max_length']:,}; split the record"
+        case "too_short" | "string_too_short":
+            return f"{place} is empty"
+    return f"{place}: {error['msg']}, not {str(error['input'])[:40]}"
