@@ -6,7 +6,7 @@ import sys
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, TextIO, cast
 
@@ -42,14 +42,24 @@ class Input:
 
     path: Path | None
     options: ReadOptions
+    content: bytes | None = field(default=None, repr=False)
 
     def __str__(self) -> str:
         return str(self.path or "standard input")
 
+    def rereadable(self) -> "Input":
+        """This input, held in memory if it is a pipe, which can be read only once."""
+        if self.path and self.path.is_file():
+            return self
+        with self.binary() as file:
+            return replace(self, content=file.read())
+
     @contextmanager
     def binary(self) -> Iterator[BinaryIO]:
         try:
-            if self.path is None:
+            if self.content is not None:
+                yield io.BytesIO(self.content)
+            elif self.path is None:
                 yield sys.stdin.buffer
             else:
                 with gzip.open(self.path) if self.path.suffix.lower() == ".gz" else self.path.open("rb") as file:
@@ -78,10 +88,10 @@ class Input:
                 if not file.closed:
                     text.detach()
 
-    def lines(self) -> Iterator[tuple[int, str]]:
+    def lines(self, newline: str | None = None) -> Iterator[tuple[int, str]]:
         """Each line with its number. One past the limit is refused without being read whole."""
-        with self.text() as file:
+        with self.text(newline) as file:
             for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES + 2), ""), 1):
-                if len(line) * 4 > MAX_LINE_BYTES and len(line.rstrip("\n").encode()) > MAX_LINE_BYTES:
+                if len(line) * 4 > MAX_LINE_BYTES and len(line.rstrip("\r\n").encode()) > MAX_LINE_BYTES:
                     raise DataError(f"{self}, line {number}: over the limit of 16 MB a line; write one record a line")
                 yield number, line
