@@ -6,7 +6,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from qads.baselines.model import Model, Training, fingerprint, read_about
+from qads.baselines.model import BUNDLED, Model, Training, fingerprint, read_about
 from qads.dataset.files import PathLike
 from qads.schemas.errors import DataError, UsageError, require_extra
 from qads.schemas.records import Record, Session
@@ -39,6 +39,11 @@ def load_model(name: PathLike = "fast", *, device: str | None = None) -> Model[A
     if device:
         model._move_to(device)
     return model
+
+
+def bundled_names() -> set[str]:
+    """The models that come with weights."""
+    return {name for name in KINDS if (BUNDLED / name).is_dir()}
 
 
 def train(

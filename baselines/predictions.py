@@ -22,7 +22,7 @@ def predict(
     With `use_gold`, a matcher takes the questions from `gold`, and a segmenter the tags and duplicates.
     """
     loaded = model if isinstance(model, Model) else load_model(model)
-    for batch in map_batches(partial(_predict, loaded, use_gold), records, doing="Predicting"):
+    for batch in map_batches(partial(predict_batch, loaded, use_gold), records, doing="Predicting"):
         yield from batch
 
 
@@ -49,7 +49,7 @@ def write_predictions(
     return count
 
 
-def _predict(model: Model[Any], use_gold: bool, batch: Sequence[Record]) -> list[Record]:
+def predict_batch(model: Model[Any], use_gold: bool, batch: Sequence[Record]) -> list[Record]:
     records = model._accept(batch)
     if use_gold and (bare := next((record for record in records if not record.complete_gold), None)):
         raise DataError(
@@ -62,7 +62,7 @@ def _predict(model: Model[Any], use_gold: bool, batch: Sequence[Record]) -> list
 
 
 def _predict_lines(key: tuple[str | Path, str | None, int], use_gold: bool, batch: Sequence[Record]) -> bytes:
-    return b"".join(map(dump_record, _predict(_cached_model(*key), use_gold, batch)))
+    return b"".join(map(dump_record, predict_batch(_cached_model(*key), use_gold, batch)))
 
 
 @lru_cache(maxsize=1)

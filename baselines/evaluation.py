@@ -1,0 +1,147 @@
+"""Score predictions or models against gold, with intervals and a paired test that resample whole records."""
+
+import heapq
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from qads.baselines.catalogue import bundled_names, load_model
+from qads.baselines.model import Model
+from qads.baselines.predictions import predict_batch
+from qads.baselines.results import Evaluation, Result
+from qads.dataset.files import PathLike
+from qads.dataset.post_scores import post_ratios
+from qads.dataset.progress import progress
+from qads.dataset.resampling import Floats, interval, resampled_sums
+from qads.dataset.scores import Ratios, differing_turns, link_ratios
+from qads.schemas.errors import DataError, UsageError
+from qads.schemas.records import Record, Session
+
+log = logging.getLogger(__name__)
+
+_BATCH = 250
+_WORST = 10
+
+
+def evaluate(
+    records: Iterable[Record], models: Sequence[Model[Any] | PathLike] = (), *, gold_only: bool = False, seed: int = 0
+) -> Evaluation:
+    """Score each model with the gold's questions and from raw text; with no model, score each record's `prediction`.
+
+    Records without complete gold are left out and counted. Each model is compared with the first.
+    """
+    loaded = [model if isinstance(model, Model) else load_model(model) for model in models]
+    if len({model.name for model in loaded}) < len(loaded):
+        raise UsageError("two of the models have the same name; name each once, or rename a model's folder")
+    report = Evaluation(seed=seed)
+    rows: dict[tuple[str, str], list[Floats]] = defaultdict(list)
+    learned: Counter[str] = Counter()
+    predicted_by: set[str] = set()
+    with progress("Scoring") as advance:
+        for batch in _batches(records, loaded, report):
+            learned.update(model.name for model in loaded for record in batch if model.has_learned(record))
+            predictions = dict(_predictions(batch, loaded, gold_only))
+            for key, predicted in predictions.items():
+                ratios = [_ratios(record) for record in predicted]
+                rows[key] += [np.array(list(each.values()), float) for each in ratios]
+            # The first model's errors, from raw text where it was run so.
+            shown = [each for (name, _), each in predictions.items() if name == next(iter(predictions))[0]][-1]
+            report.worst = heapq.nlargest(_WORST, filter(_errors, [*report.worst, *shown]), key=_errors)
+            if not loaded:
+                predicted_by.update(record.prediction.by for record in batch if record.prediction)
+                learned.update(_learned_by_bundled(batch))
+            advance(len(batch))
+    if not report.records:
+        lacking = "complete gold" if loaded else "both complete gold and a prediction; name models with --model"
+        raise DataError(f"nothing to score: no record has {lacking}")
+    for name, count in learned.items():
+        report.warnings.append(
+            f"{name} learned from {count:,} of these {report.records:,} {report.of}, so its scores here are too high"
+        )
+        log.warning("%s", report.warnings[-1])
+    counts = {(name or ", ".join(sorted(predicted_by)), given): np.array(each) for (name, given), each in rows.items()}
+    report.results = _results(counts, list(ratios[0]), report.headline, seed)
+    return report
+
+
+def _batches(records: Iterable[Record], models: list[Model[Any]], report: Evaluation) -> Iterator[list[Record]]:
+    """The records that can be scored. The report counts them and the others."""
+
+    def scorable() -> Iterator[Record]:
+        for record in records:
+            if not record.complete_gold or not (models or record.prediction):
+                report.left_out += 1
+                continue
+            of = "sessions" if isinstance(record, Session) else "posts"
+            if report.records and of != report.of:
+                raise DataError(f"record {record.id}: sessions and posts are mixed; evaluate each kind apart")
+            if misfit := next((model for model in models if model._takes != of), None):
+                raise DataError(f"{misfit.name} is scored on {misfit._takes}, and record {record.id} is not one")
+            report.of, report.records = of, report.records + 1
+            yield record
+
+    stream = scorable()
+    return iter(lambda: list(islice(stream, _BATCH)), [])
+
+
+def _predictions(
+    batch: list[Record], models: list[Model[Any]], gold_only: bool
+) -> Iterator[tuple[tuple[str, str], list[Record]]]:
+    if not models:
+        yield ("", "stored"), batch
+    for given in ["gold"] if gold_only else ["gold", "detected"]:
+        for model in models:
+            yield (model.name, given), predict_batch(model, given == "gold", batch)
+
+
+def _learned_by_bundled(batch: list[Record]) -> Iterator[str]:
+    """For each stored prediction that a bundled model made of a record it learned from, the model's name."""
+    for name in {record.prediction.by for record in batch if record.prediction} & bundled_names():
+        model = load_model(name)
+        yield from (name for r in batch if r.prediction and r.prediction.by == name and model.has_learned(r))
+
+
+def _ratios(record: Record) -> Ratios:
+    assert record.complete_gold and record.prediction
+    if isinstance(record, Session):
+        return link_ratios(record.complete_gold, record.prediction)
+    return post_ratios(record, record.prediction)
+
+
+def _errors(record: Record) -> int:
+    assert record.complete_gold and record.prediction
+    return len(differing_turns(record.complete_gold, record.prediction))
+
+
+def _results(counts: dict[tuple[str, str], Floats], names: list[str], headline: str, seed: int) -> list[Result]:
+    """`counts` holds, for each model and condition, an array of (records, scores, numerator and denominator)."""
+    results = []
+    firsts: dict[str, tuple[Result, Floats]] = {}
+    for (model, given), rows in counts.items():
+        # One seed draws the same records for every model, which is what makes the comparison paired.
+        sums = resampled_sums(rows.reshape(len(rows), -1), seed=seed).reshape(-1, len(names), 2)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            resampled = sums[..., 0] / sums[..., 1]
+        scores = {name: float(top / bottom) if bottom else None for name, (top, bottom) in zip(names, rows.sum(0))}
+        result = Result(model, given, scores, dict(zip(names, map(interval, resampled.T))))
+        mine = resampled[:, names.index(headline)]
+        first, theirs = firsts.setdefault(given, (result, mine))
+        if (
+            first is not result
+            and (one := scores[headline]) is not None
+            and (other := first.scores[headline]) is not None
+        ):
+            gaps = (mine - theirs)[np.isfinite(mine - theirs)]
+            p_value = min(1.0, 2 * (int(min(np.sum(gaps <= 0), np.sum(gaps >= 0))) + 1) / (len(gaps) + 1))
+            result.comparison = {
+                "with": first.model,
+                "difference": one - other,
+                "interval": interval(gaps),
+                "p": p_value,
+            }
+        results.append(result)
+    return results

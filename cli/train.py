@@ -1,0 +1,71 @@
+from __future__ import annotations
+
+import json
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from qads.cli import options
+from qads.cli.inputs import reads_records
+from qads.cli.terminal import note
+from qads.schemas.errors import require_extra
+
+if TYPE_CHECKING:
+    from qads.dataset import Corpus
+
+
+@click.command("train")
+@click.argument("kind")
+@options.output_folder
+@click.option("--dev", metavar="FILE", help="Labelled records that say when to stop or which setting to keep.")
+@click.option(
+    "--set", "settings", multiple=True, callback=options.assignments, metavar="NAME=VALUE", help="An option of KIND."
+)
+@options.seed
+@options.device
+@reads_records()
+def command(
+    kind: str, records: Corpus, output: str, dev: str | None, settings: dict[str, str], seed: int, device: str | None
+) -> None:
+    """Train a matcher or a segmenter on your gold.
+
+    \b
+    KIND is one of:
+      matchers      fast, distance
+      segmenters    segmenter, cps, mqs
+      neural extra  encoder, hdm, hty, dis, mlstm, qh, ah, nm, id, rpn, vectors
+
+    \b
+    Example:
+      qads train fast train.jsonl -o my-model
+    """
+    from qads.baselines import Training, train
+    from qads.dataset import read_records
+    from qads.dataset.files import output_folder
+
+    if kind == "vectors":
+        require_extra("neural", "gensim")
+        from qads.baselines.neural.vectors import train_vectors
+
+        train_vectors(records, output, seed=seed)
+        note(f"Wrote the word vectors to {output}.")
+        return
+    folder = Path(output).resolve()
+    checkpoints = folder.with_name(f".{folder.name}.checkpoints")
+    given = {name: _value(text) for name, text in settings.items()}
+    training = Training(seed=seed, device=device, checkpoints=checkpoints, options=given)
+    # Opened first, so that an unwritable folder is found before the training rather than after it.
+    with output_folder(output) as draft:
+        model = train(kind, records, dev=read_records(dev, records._options) if dev else (), training=training)
+        model.save(draft)
+    shutil.rmtree(checkpoints, ignore_errors=True)
+    note(f"Wrote the model to {output}. Use it with --model {output}")
+
+
+def _value(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
