@@ -1,0 +1,100 @@
+"""Labellings as one long table of ratings, which agreement and the annotators' reliability are both computed from."""
+
+from array import array
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qads.schemas.records import Labelling, Record, Session
+from qads.schemas.rules import Link
+
+Ints = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """A row for each rating, in the order of item and then annotator. A missing rating has no row."""
+
+    record: Ints
+    item: Ints
+    annotator: Ints
+    label: Ints
+    suggested: NDArray[np.bool_]
+    labels: list[Any]
+
+    def where(self, keep: NDArray[np.bool_]) -> Self:
+        """Of the rows to keep, those whose item still has two or more ratings: one alone agrees with nothing."""
+        rows = np.flatnonzero(keep)
+        rows = rows[np.bincount(self.item[rows])[self.item[rows]] > 1]
+        return replace(
+            self,
+            record=self.record[rows],
+            item=np.cumsum(np.diff(self.item[rows], prepend=-1) > 0) - 1,
+            annotator=self.annotator[rows],
+            label=self.label[rows],
+            suggested=self.suggested[rows],
+        )
+
+    @cached_property
+    def raters(self) -> Ints:
+        """How many ratings each item has."""
+        return np.bincount(self.item)
+
+    @cached_property
+    def pairs(self) -> tuple[Ints, Ints]:
+        """Every two rows that rate the same item."""
+        gaps = range(1, self.raters.max(initial=2))
+        firsts = [np.flatnonzero(self.item[gap:] == self.item[:-gap]) for gap in gaps]
+        return np.concatenate(firsts), np.concatenate([rows + gap for rows, gap in zip(firsts, gaps)])
+
+
+class RatingsBuilder:
+    def __init__(self) -> None:
+        self._batches: list[tuple[int, int, bool, int]] = []
+        self._items, self._labels = array("q"), array("q")
+        self._codes: dict[Hashable, int] = {}
+
+    def add(
+        self, record: int, annotator: int, ratings: Iterable[tuple[int, Hashable]], suggested: bool = False
+    ) -> None:
+        """One annotator's `(item, label)` ratings in one record. Items are numbered within the record."""
+        codes, before = self._codes, len(self._items)
+        for item, label in ratings:
+            if label is not None:
+                self._items.append(item)
+                self._labels.append(codes[label] if label in codes else codes.setdefault(label, len(codes)))
+        self._batches.append((record, annotator, suggested, len(self._items) - before))
+
+    def build(self) -> Ratings:
+        batches = np.array(self._batches, np.int64).reshape(-1, 4)
+        record, annotator, suggested = np.repeat(batches[:, :3], batches[:, 3], axis=0).T
+        place = record << 32 | np.array(self._items, np.int64)
+        rows = np.lexsort((annotator, place))
+        item = np.cumsum(np.diff(place[rows], prepend=-1) > 0) - 1
+        label = np.array(self._labels, np.int64)[rows]
+        ratings = Ratings(record[rows], item, annotator[rows], label, suggested[rows] > 0, list(self._codes))
+        return ratings.where(np.ones(len(rows), bool))
+
+
+def link_ratings(record: Record, labelling: Labelling) -> Iterable[tuple[int, Hashable]]:
+    """What a labelling says about links, given its own tags, so that disagreement on tags is not counted twice.
+
+    In a session, each answer is rated with the distance to its question. In a post, where links are many-to-many,
+    each link that the tags allow is rated with whether it is there.
+    """
+    if isinstance(record, Session):
+        return [(answer, answer - question) for answer, question in labelling.links]
+    size, links = len(labelling.tags), set(labelling.links)
+    return [(link[0] * size + link[1], link in links) for link in links | possible_links(labelling)]
+
+
+def possible_links(labelling: Labelling) -> set[Link]:
+    """The links that a post's tags allow, among the clauses that were not dropped as duplicates."""
+    dropped = dict(labelling.duplicates or ())
+    kept = [(clause, tag) for clause, tag in enumerate(labelling.tags) if clause not in dropped]
+    questions = [clause for clause, tag in kept if tag == "Q"]
+    return {(c, q) for c, tag in kept for q in questions if tag == "C" or (tag == "Q" and c < q)}
