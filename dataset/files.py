@@ -1,14 +1,17 @@
 """Output that appears whole or not at all."""
 
+import errno
 import gzip
 import os
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO, cast
 
+from qads.dataset.drafts import drafting, uninterrupted
+from qads.dataset.progress import no_progress
 from qads.schemas.errors import OutputError
 from qads.schemas.parsing import dump_record
 from qads.schemas.records import Record
@@ -37,10 +40,9 @@ def output_file(path: PathLike | None) -> Iterator[BinaryIO]:
 
     None and `-` are standard output.
     """
-    if path is None or path == "-":
-        with _naming_faults("standard output"):
-            yield sys.stdout.buffer
-            sys.stdout.buffer.flush()
+    if path is None or path in ("-", "/dev/stdout"):
+        with _naming_faults("standard output"), _standard_output() as file:
+            yield file
         return
     with _naming_faults(path), _replacing(Path(path)) as file:
         if Path(path).suffix.lower() != ".gz":
@@ -54,27 +56,52 @@ def output_file(path: PathLike | None) -> Iterator[BinaryIO]:
 @contextmanager
 def output_folder(path: PathLike) -> Iterator[Path]:
     """An empty folder whose contents move into `path` once the block succeeds. Other files there are left alone."""
-    target = Path(path).resolve()
-    if target.exists() and not target.is_dir():
-        raise OutputError(f"cannot write {path}: it is a file, and this output is a folder")
-    staging = _draft_of(target / "qads" if target.exists() else target)
     with _naming_faults(path):
-        try:
-            staging.mkdir(parents=True)
-            yield staging
-            if not target.exists():
-                staging.rename(target)
-                return
-            for file in sorted(file for file in staging.rglob("*") if file.is_file()):
-                place = target / file.relative_to(staging)
-                place.parent.mkdir(parents=True, exist_ok=True)
-                file.replace(place)
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
+        target = Path(path).resolve()
+        if target.exists() and not target.is_dir():
+            raise OutputError(f"cannot write {path}: it is a file, and this output is a folder")
+        with drafting(target / "qads" if target.exists() else target, folder=True) as draft:
+            try:
+                yield draft
+            except OutputError as error:  # The user knows a file by where it was to go.
+                raise OutputError(str(error).replace(str(draft), str(path))) from None
+            if target.exists():
+                _move_files(draft, Path(path))
+            else:
+                draft.rename(target)
 
 
-def _draft_of(target: Path) -> Path:
-    return target.with_name(f".{target.name[:60]}.{os.urandom(4).hex()}.part")
+def _move_files(draft: Path, target: Path) -> None:
+    """Every place is tried first, so that one file held open does not leave a folder half old and half new."""
+    moves = {file: target / file.relative_to(draft) for file in sorted(draft.rglob("*")) if file.is_file()}
+    for place in moves.values():
+        with _naming_faults(place):
+            place.parent.mkdir(parents=True, exist_ok=True)
+            if not os.access(place.parent, os.W_OK):
+                raise PermissionError
+            _check_writable(place)
+    with uninterrupted():
+        for file, place in moves.items():
+            file.replace(place)
+
+
+def _check_writable(path: Path) -> None:
+    if path.is_file() or path.is_dir():
+        path.open("ab").close()
+
+
+@contextmanager
+def _standard_output() -> Iterator[BinaryIO]:
+    try:
+        with no_progress() if sys.stdout.isatty() else nullcontext():
+            yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EFBIG):  # Python would try again at exit, and print a traceback.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if error.errno == errno.EINVAL and sys.platform == "win32":  # How Windows reports a closed pipe.
+            raise BrokenPipeError from None
+        raise
 
 
 @contextmanager
@@ -84,18 +111,15 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
             yield file
         return
     target = path.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = _draft_of(target)
-    try:
-        with draft.open("xb", buffering=2**20) as file:
+    _check_writable(target)  # Now, rather than after an hour's work.
+    with drafting(target) as draft:
+        with draft.open("wb", buffering=2**20) as file:
             if target.exists():
                 shutil.copymode(target, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -107,5 +131,7 @@ def _naming_faults(name: PathLike) -> Iterator[None]:
     except PermissionError:
         advice = "close it if Excel or another program has it open, or choose a folder that you may write to"
         raise OutputError(f"cannot write {name}: permission denied; {advice}") from None
+    except (FileExistsError, NotADirectoryError):
+        raise OutputError(f"cannot write {name}: a part of its path is a file, where a folder is needed") from None
     except OSError as error:
         raise OutputError(f"cannot write {name}: {error.strerror or error}") from None

@@ -1,30 +1,29 @@
 """Run one function over batches of records: here, in processes or on a Dask cluster, with the same results."""
 
-import gc
-import multiprocessing
-import os
+import pickle
+import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import closing
 from dataclasses import dataclass
-from itertools import chain, islice
-from typing import Any, TypeVar
+from functools import partial
+from itertools import chain
+from typing import Any, Protocol, TypeVar
 
-from qads.dataset.corpus import Corpus, check_entry
+from qads.dataset.batches import Batch, Reply, Work, batches_of, checked, no_collection, outcomes_of
+from qads.dataset.corpus import Corpus
+from qads.dataset.processes import Processes, cores
 from qads.dataset.progress import progress
 from qads.dataset.readers.inputs import Entry
-from qads.schemas.errors import DataError, ServiceError, require_extra
+from qads.dataset.sizes import count_lines
+from qads.schemas.errors import DataError, UsageError
 from qads.schemas.records import Record
 
 Result = TypeVar("Result")
-Batch = list[Entry | Record]
-Submit = Callable[..., Future[Any]]
 
-_BATCH_RECORDS = 250
-_BATCH_CHARACTERS = 2_000_000
-_BATCHES_WORTH_WORKERS = 8
+# Workers take most of a second to start, so less work than this is done sooner without them.
+_SECONDS_WORTH_WORKERS = 3.0
+_SECONDS_TO_JUDGE = 0.15
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,111 +33,118 @@ class Workers:
     jobs: int | None = 1
     scheduler: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise UsageError(f"jobs must be 1 or more, or None for all cores, not {self.jobs}")
+
+
+class _Pool(Protocol):
+    width: int
+
+    def submit(self, batch: bytes) -> Callable[[], bytes]:
+        """Start on a pickled batch, and return a function that waits for its pickled Reply."""
+
+    def close(self) -> None: ...
+
 
 def map_batches(
     work: Callable[[list[Record]], Result], records: Iterable[Record], workers: Workers | None = None, doing: str = ""
 ) -> Iterator[Result]:
-    """`work` of each batch, in order. It must pickle; where the batches are cut does not depend on `workers`.
+    """`work` of each batch, in order. Where the batches are cut does not depend on `workers`.
 
-    A Corpus is parsed by the workers too, so let `work` return something cheap to send back, such as bytes.
+    `work` must pickle. It goes to each worker once, so let it hold what it needs, such as a model, and not a path
+    that a cluster may not see. A Corpus is parsed by the workers too; return something cheap to send, such as bytes.
     """
-    workers = workers or Workers()
     corpus = records if isinstance(records, Corpus) else None
-    batches = _batches(corpus._entries() if corpus else records)
-    with progress(doing) as advance:
-        for batch, (outcomes, result) in _run(work, batches, workers):
-            if corpus:
-                kept = [
-                    e for e, outcome in zip(batch, outcomes) if isinstance(e, Entry) and corpus._admit(e.where, outcome)
-                ]
-                if len(kept) != len(batch):
-                    _, result = _work_on(work, list(kept))
+    batches: Iterator[Batch] = batches_of(corpus._entries() if corpus else records)
+    with progress(doing, partial(_size, records)) as advance:
+        for batch, results in _run(work, batches, workers or Workers(), records):
+            yield from results
             advance(len(batch))
-            yield from result
-
-
-def _work_on(work: Callable[[list[Record]], Result], batch: Batch) -> tuple[list[str | DataError], list[Result]]:
-    """Each record's id or fault, and the result, which is left out where a record was invalid."""
-    with _no_collection():
-        checked = [check_entry(item) if isinstance(item, Entry) else item for item in batch]
-        outcomes = [each if isinstance(each, DataError) else each.id for each in checked]
-        records = [each for each in checked if not isinstance(each, DataError)]
-        return outcomes, [work(records)] if records and len(records) == len(batch) else []
-
-
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    # Records hold no cycles, and looking for some among a batch's turns costs as much as parsing them.
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
-
-
-def _batches(items: Iterable[Entry | Record]) -> Iterator[Batch]:
-    batch: Batch = []
-    size = 0
-    for item in items:
-        batch.append(item)
-        size += len(item.data) if isinstance(item, Entry) and isinstance(item.data, str) else 0
-        if len(batch) == _BATCH_RECORDS or size > _BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
 
 
 def _run(
-    work: Callable[[list[Record]], Any], batches: Iterator[Batch], workers: Workers
-) -> Iterator[tuple[Batch, Any]]:
-    jobs = workers.jobs
-    if jobs is None:
-        head = list(islice(batches, _BATCHES_WORTH_WORKERS))
-        batches = chain(head, batches)
-        jobs = _cores() if len(head) == _BATCHES_WORTH_WORKERS else 1
-    if jobs == 1 and not workers.scheduler:
-        yield from ((batch, _work_on(work, batch)) for batch in batches)
-        return
-    with _cluster(workers.scheduler) if workers.scheduler else _processes(jobs) as (submit, width):
-        pending: deque[tuple[Batch, Future[Any]]] = deque()
-        for batch in chain(batches, [None]):
+    work: Work, batches: Iterator[Batch], workers: Workers, records: Iterable[Record]
+) -> Iterator[tuple[Batch, list[Any]]]:
+    jobs = workers.jobs or cores()
+    if not workers.scheduler and (jobs == 1 or workers.jobs is None):
+        pace = _Pace(records)
+        for batch in batches:
+            start = time.perf_counter()
+            results = _work_here(work, batch, records)
+            worth_workers = jobs > 1 and pace.is_slow(len(batch), time.perf_counter() - start)
+            yield batch, results
+            if worth_workers:
+                break
+        else:
+            return
+    with closing(_pool(work, jobs, workers.scheduler)) as pool:
+        pending: deque[tuple[Batch, Callable[[], bytes]]] = deque()
+        for batch in chain(batches, [[]]):
             if batch:
-                pending.append((batch, submit(_work_on, work, batch)))
-            while len(pending) > (2 * width if batch else 0):
-                done, future = pending.popleft()
-                yield done, future.result()
+                pending.append((batch, pool.submit(pickle.dumps(batch))))
+            while len(pending) > (2 * pool.width if batch else 0):
+                sent, wait = pending.popleft()
+                yield sent, _results_of(wait(), work, sent, records)
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _pool(work: Work, jobs: int, scheduler: str | None) -> _Pool:
+    if not scheduler:
+        return Processes(jobs, pickle.dumps(work))
+    from qads.dataset.cluster import Cluster
+
+    return Cluster(scheduler, pickle.dumps(work))
 
 
-def _start_worker() -> None:
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+def _work_here(work: Work, batch: Batch, records: Iterable[Record]) -> list[Any]:
+    with no_collection():
+        found = checked(batch)
+        kept = [record for record, keep in zip(found, _admitted(batch, outcomes_of(found), records)) if keep]
+        results = [work(kept)] if kept else []  # type: ignore[arg-type]
+        del found, kept  # Before the collector is back, which would go through them all.
+    return results
 
 
-@contextmanager
-def _processes(jobs: int) -> Iterator[tuple[Submit, int]]:
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
-    try:
-        yield pool.submit, jobs
-    except BrokenProcessPool:
-        raise ServiceError("a worker process died, perhaps out of memory; try --jobs 1") from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+def _results_of(pickled: bytes, work: Work, batch: Batch, records: Iterable[Record]) -> list[Any]:
+    with no_collection():
+        reply: Reply = pickle.loads(pickled)
+    keep = _admitted(batch, reply.outcomes, records)
+    if sum(keep) < sum(isinstance(outcome, str) for outcome in reply.outcomes):
+        # An id was repeated, which no worker can know, so its result is of a record too many.
+        return _work_here(work, [item for item, kept in zip(batch, keep) if kept], ())
+    result = reply.unpack()
+    return [result] if any(keep) else []
 
 
-@contextmanager
-def _cluster(address: str) -> Iterator[tuple[Submit, int]]:
-    require_extra("cluster", "distributed")
-    from distributed import Client
+def _admitted(batch: Batch, outcomes: list[str | DataError], records: Iterable[Record]) -> list[bool]:
+    if not isinstance(records, Corpus):
+        return [True] * len(outcomes)
+    return [isinstance(item, Entry) and records._admit(item.where, outcome) for item, outcome in zip(batch, outcomes)]
 
-    try:
-        client = Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise ServiceError(f"cannot reach the Dask scheduler at {address}: {error}") from None
-    with client:
-        yield client.get_executor(pure=False).submit, max(2, sum(client.nthreads().values()))
+
+def _size(records: Iterable[Record], enough: float = float("inf")) -> int | None:
+    if isinstance(records, Corpus):
+        return count_lines(records._inputs, enough)
+    return len(records) if isinstance(records, Sized) else None
+
+
+class _Pace:
+    """Judges from the first batches whether enough work is left to gain from workers."""
+
+    def __init__(self, records: Iterable[Record]) -> None:
+        self._records, self._judged = records, False
+        self._first: tuple[int, float] | None = None
+        self._count, self._seconds = 0, 0.0
+
+    def is_slow(self, count: int, seconds: float) -> bool:
+        if self._first is None:  # It includes loading, which each worker would do again.
+            self._first = count, seconds
+            return False
+        self._count, self._seconds = self._count + count, self._seconds + seconds
+        worth = _SECONDS_WORTH_WORKERS + self._first[1]
+        if not self._judged and self._seconds > _SECONDS_TO_JUDGE:
+            self._judged = True
+            enough = self._first[0] + self._count * (1 + worth / self._seconds)
+            return (_size(self._records, enough) or 0) >= enough
+        # Where the size is unknown, work that has gone on this long is likely to go on as long again.
+        return self._seconds > worth
