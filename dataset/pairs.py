@@ -1,0 +1,44 @@
+"""Q-NQ pairs: each question with each later turn of another role that is not a question."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pkgutil import resolve_name
+
+from qads.dataset.files import PathLike, extension, output_file
+from qads.dataset.labels import LabelSources
+from qads.dataset.pair_turns import PairShape, PairTurns, labelled_turns
+from qads.dataset.workers import Workers, map_batches
+from qads.schemas.errors import UsageError
+from qads.schemas.records import Record
+
+# Named rather than imported, since only Parquet needs Arrow.
+_WRITERS = {".jsonl": "pair_lines:write_jsonl", ".csv": "pair_lines:write_csv", ".parquet": "pair_tables:write_parquet"}
+
+
+def write_pairs(
+    records: Iterable[Record],
+    path: PathLike | None,
+    *,
+    history: bool = True,
+    max_distance: int | None = None,
+    workers: Workers | None = None,
+) -> int:
+    """Write the sessions' pairs to a `.jsonl`, `.parquet` or `.csv` file, and return how many there were.
+
+    Labels come from gold where there is any, and else from the prediction. A `path` of None is standard output.
+    """
+    writer = _WRITERS.get(extension(path or "") or ".jsonl")
+    if writer is None:
+        raise UsageError(f"cannot write pairs to {path}; end its name in one of {', '.join(_WRITERS)}")
+    shape, sources = PairShape(history, max_distance), LabelSources()
+
+    def batches() -> Iterator[list[PairTurns]]:
+        for sessions, counted in map_batches(partial(labelled_turns, shape), records, workers, "Building pairs"):
+            sources.add(counted)
+            yield sessions
+
+    with output_file(path) as file:
+        count: int = resolve_name(f"qads.dataset.{writer}")(batches(), file, shape)
+        sources.require_some("pairs")
+    sources.warn_of_predictions()
+    return count

@@ -1,0 +1,38 @@
+"""Which writer writes which format. A new format is a file in this folder and a line in the table."""
+
+from collections.abc import Iterable
+from inspect import signature
+from os import PathLike
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from qads.exports.tally import Tally
+from qads.schemas.errors import UsageError
+
+if TYPE_CHECKING:  # `qads --help` reads the table, and must not wait for pydantic.
+    from qads.schemas.records import Record
+
+# Each takes records and a path, and then its own options by keyword.
+FORMATS = {
+    "qa": "qa:write_qa",
+    "chat": "chat:write_chat",
+    "csv": "csv_file:write_csv",
+    "xlsx": "xlsx:write_xlsx",
+    "hf": "hf:export_hf",
+    "jia": "jia:write_jia",
+}
+
+
+def export(records: Iterable["Record"], path: str | PathLike[str] | None, *, to: str, **options: Any) -> Tally:
+    """Write the records in another tool's format. A `path` of None is standard output.
+
+    The options are `asker`, `min_score` and `keep_unanswered` for qa; `asker` for chat; and `history` and
+    `max_distance` for hf and jia.
+    """
+    if to not in FORMATS:
+        raise UsageError(f"unknown format {to}; choose from {', '.join(FORMATS)}")
+    write = resolve_name(f"qads.exports.{FORMATS[to]}")
+    if unknown := sorted(options.keys() - signature(write).parameters.keys()):
+        flags = ("--no-history" if name == "history" else f"--{name.replace('_', '-')}" for name in unknown)
+        raise UsageError(f"--to {to} has no use for {' or '.join(flags)}")
+    return write(records, path, **options)
