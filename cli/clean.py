@@ -1,0 +1,58 @@
+from __future__ import annotations
+
+import sys
+from contextlib import redirect_stdout
+from typing import TYPE_CHECKING
+
+import click
+
+from qads.cli import options
+from qads.cli.inputs import reads_records
+from qads.cli.terminal import print_report
+
+if TYPE_CHECKING:
+    from qads.dataset import Corpus, Workers
+
+
+@click.command("clean")
+@options.output
+@click.option("--config", metavar="FILE", help="Settings in TOML: own notices, what to mask, filters.")
+@click.option("--two-party", is_flag=True, help="Cut threads into the opener's dialogue with each respondent.")
+@click.option("--rejects", metavar="FILE", help="Save what was dropped, with the reasons.")
+@click.option("--report", metavar="FILE", help="Save the counts as JSON, for `qads build --cleaning`.")
+@options.as_json
+@options.runs_on_workers
+@reads_records()
+def command(
+    records: Corpus,
+    output: str | None,
+    config: str | None,
+    two_party: bool,
+    rejects: str | None,
+    report: str | None,
+    as_json: bool,
+    workers: Workers,
+) -> None:
+    """Remove markup, notices, personal details and duplicates.
+
+    Labellings are re-indexed where a turn goes. Names, addresses and other details in free text are NOT found:
+    read a sample before you publish.
+
+    \b
+    Example:
+      qads clean chats.jsonl -o clean.jsonl --rejects rejects.jsonl
+    """
+    from qads.dataset.cleaning.pipeline import check_apart, clean
+    from qads.dataset.cleaning.settings import CleanSettings, read_settings
+    from qads.dataset.files import output_file
+
+    settings = CleanSettings() if config is None else read_settings(config)
+    if two_party:
+        settings = settings.model_copy(update={"two_party": True})
+    check_apart(records, output, rejects=rejects, report=report)
+    result = clean(records, output, settings=settings, rejects=rejects, workers=workers)
+    if report is not None:
+        with output_file(report) as file:
+            file.write(result.model_dump_json(indent=2).encode() + b"\n")
+    with redirect_stdout(sys.stderr if output in (None, "-") else sys.stdout):
+        print_report(result, as_json)

@@ -1,0 +1,73 @@
+"""Lines that a site wrote, or that only ask for payment or a rating. Being frequent never makes a line one."""
+
+import re
+import tomllib
+import unicodedata
+from importlib.resources import files
+
+from qads.dataset.cleaning.settings import CleanSettings
+
+_DATA = tomllib.loads((files("qads.dataset.cleaning") / "data/notices.toml").read_text("utf-8"))
+_CUE = re.compile("|".join(cue.replace(" ", "") for cue in _DATA["cues"]))
+_WHOLE = re.compile("|".join(_DATA["whole"]))
+_PHRASE = re.compile("|".join(_DATA["phrases"]))
+_WORDS = sorted(set(_DATA["words"].split()), key=lambda word: (-len(word), word))
+_SERVICE_WORD = re.compile("|".join(rf"(?<![a-z]){word}(?![a-z])" if word.isascii() else word for word in _WORDS))
+_ANSWERS = frozenset(_DATA["answers"].split())
+
+_LONGEST_NOTICE = 400
+_SPACE_BESIDE_CHINESE = re.compile(r" (?=[^\x00-\x7f])|(?<=[^\x00-\x7f]) ")
+_DECORATION = " *-=<>~.!。[]()【】—"
+_CLAUSE_END = re.compile(r"[,.。!?;:~]")
+_ASKS = re.compile(r"\?|吗|怎么|为什么|\b(why|how)\b")
+_UNIT = re.compile(r"[a-z]+|[^\W\d_]")
+
+
+class Notices:
+    """The bundled patterns, unless they are turned off, and the user's own."""
+
+    def __init__(self, settings: CleanSettings) -> None:
+        self._bundled = settings.notices
+        self._lines = {_squeezed(line) for line in settings.notice_lines} - {""}
+        self._patterns = [re.compile(pattern, re.IGNORECASE) for pattern in settings.notice_patterns]
+
+    def may_be_in(self, text: str) -> bool:
+        """A quick look at a whole record, which spares most of them a look at each line."""
+        return bool(self._lines or self._patterns or (self._bundled and _CUE.search(text.replace(" ", "").lower())))
+
+    def sift(self, text: str) -> tuple[str, list[str]]:
+        """The text without its notices, and those."""
+        lines = text.split("\n")
+        found = [line for line in lines if self._is_notice(line)]
+        return "\n".join(line for line in lines if line not in found).strip() if found else text, found
+
+    def _is_notice(self, line: str) -> bool:
+        if self._lines and _squeezed(line) in self._lines:
+            return True
+        if any(each.search(line) or each.search(_SPACE_BESIDE_CHINESE.sub("", line)) for each in self._patterns):
+            return True
+        if not self._bundled or len(line) > _LONGEST_NOTICE or not _CUE.search(line.replace(" ", "").lower()):
+            return False
+        plain = _SPACE_BESIDE_CHINESE.sub("", " ".join(unicodedata.normalize("NFKC", line).lower().split()))
+        return bool(_WHOLE.fullmatch(plain.strip(_DECORATION))) or _only_site_talk(plain)
+
+
+def _only_site_talk(line: str) -> bool:
+    """Whether the line has a notice's phrase, and neither advice nor a question beside it."""
+    rest, phrases = _PHRASE.subn("\0", line)
+    if not phrases or _ASKS.search(line):
+        return False
+    for clause in _CLAUSE_END.split(rest):
+        spare = 3 if "\0" in clause else _weight(clause) // 6
+        if clause.strip() in _ANSWERS or _weight(_SERVICE_WORD.sub(" ", clause)) > spare:
+            return False
+    return True
+
+
+def _weight(text: str) -> int:
+    """How much the text says: one for a Han character, and two for a word."""
+    return sum(1 + unit.isascii() for unit in _UNIT.findall(text))
+
+
+def _squeezed(line: str) -> str:
+    return "".join(line.lower().split())

@@ -1,0 +1,144 @@
+"""The whole of `clean`: each record by itself, on the workers, and then the duplicates among all of them."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+
+from qads.dataset.cleaning.cleaner import Cleaner
+from qads.dataset.cleaning.repeats import LineKeys, line_keys, repeated_lines
+from qads.dataset.cleaning.report import CHANGED, DROPPED, REMOVED, CleaningReport, RepeatedLine
+from qads.dataset.cleaning.settings import CleanSettings, read_settings
+from qads.dataset.corpus import Corpus
+from qads.dataset.duplicates import Copy, find_copies
+from qads.dataset.files import PathLike, output_file
+from qads.dataset.fingerprints import Fingerprints, fingerprints
+from qads.dataset.spool import Spool, spooling
+from qads.dataset.workers import Workers, map_batches
+from qads.schemas.errors import UsageError
+from qads.schemas.parsing import dump_record
+from qads.schemas.records import Record
+
+log = logging.getLogger(__name__)
+
+
+class _Batch(NamedTuple):
+    read: int
+    lines: list[bytes]
+    rejects: bytes
+    dropped: Counter[str]
+    counts: Counter[str]
+    prints: Fingerprints
+    labellings: list[int]
+    line_keys: list[LineKeys]
+
+
+def clean(
+    records: Iterable[Record],
+    path: PathLike | None,
+    *,
+    settings: CleanSettings | PathLike | None = None,
+    rejects: PathLike | None = None,
+    workers: Workers | None = None,
+) -> CleaningReport:
+    """Write cleaned copies of the records to `path`, or to standard output, and what was dropped to `rejects`.
+
+    `settings` may be the path of a TOML file. Cleaning the output again gives the same bytes.
+    """
+    if not isinstance(settings, CleanSettings):
+        settings = CleanSettings() if settings is None else read_settings(settings)
+    check_apart(records, path, rejects=rejects)
+    # A Corpus parses its records afresh, so only others need copying to be left as they were.
+    work = partial(_clean_batch, settings, not isinstance(records, Corpus))
+    read, prints, labellings, keys = 0, [fingerprints([])], [], []
+    dropped, counts = Counter[str](), Counter[str]()
+    with ExitStack() as stack:
+        output, spool = stack.enter_context(output_file(path)), stack.enter_context(spooling())
+        rejected = None if rejects is None else stack.enter_context(output_file(rejects))
+        for batch in map_batches(work, records, workers, "Cleaning"):
+            spool.extend(batch.lines)
+            if rejected:
+                rejected.write(batch.rejects)
+            read += batch.read
+            dropped.update(batch.dropped)
+            counts.update(batch.counts)
+            prints.append(batch.prints)
+            labellings += batch.labellings
+            keys += batch.line_keys
+        copies = _copies(np.concatenate(prints), spool, labellings, settings) if settings.duplicates else {}
+        dropped.update(map(_reason, copies.values()))
+        if rejected:
+            _reject(copies, spool, rejected)
+        kept = [number for number in range(len(spool)) if number not in copies]
+        repeats = repeated_lines([keys[number] for number in kept], lambda index: spool.record(kept[index]))
+        if rejected:
+            rejected.flush()
+        stack.callback(output.flush)
+        output.writelines(map(spool.line, kept))
+    if read and not kept:
+        log.warning("no record passed; the counts say why, and --config changes the filters")
+    return CleaningReport(
+        read=read,
+        written=len(kept),
+        dropped={reason: dropped[reason] for reason in DROPPED if dropped[reason]},
+        removed={reason: counts[reason] for reason in REMOVED if counts[reason]},
+        changed={reason: counts[reason] for reason in CHANGED if counts[reason]},
+        repeated_lines=[RepeatedLine(text=text, records=count) for text, count in repeats],
+    )
+
+
+def check_apart(records: Iterable[Record], path: PathLike | None, **others: PathLike | None) -> None:
+    """Refuse a side file that would take the place of the input, the output or another one."""
+
+    def place(name: PathLike) -> Path | str:
+        return "-" if name == "-" else Path(name).resolve()
+
+    taken = {place(each): "an input" for each in (records.paths if isinstance(records, Corpus) else ())}
+    taken[place(path or "-")] = "the output"
+    for option, other in others.items():
+        if other is not None:
+            if place(other) in taken:
+                raise UsageError(f"--{option} {other} is also {taken[place(other)]}; give it a file of its own")
+            taken[place(other)] = f"--{option}"
+
+
+def _clean_batch(settings: CleanSettings, copying: bool, records: list[Record]) -> _Batch:
+    cleaner = Cleaner(settings)
+    for record in records:
+        cleaner.add(record.model_copy(deep=True) if copying else record)
+    kept, outcome = cleaner.outcome.kept, cleaner.outcome
+    return _Batch(
+        read=len(records),
+        lines=[dump_record(record) for record in kept],
+        rejects=b"".join(map(dump_record, outcome.rejects)),
+        dropped=outcome.dropped,
+        counts=outcome.counts,
+        prints=fingerprints(kept if settings.duplicates else []),
+        labellings=[len(record.annotations) + bool(record.gold) for record in kept],
+        line_keys=[line_keys(record) for record in kept],
+    )
+
+
+def _copies(prints: Fingerprints, spool: Spool, labellings: list[int], settings: CleanSettings) -> dict[int, Copy]:
+    """The duplicates to drop. Of each set, the one with the most labellings stays, or else the first."""
+    order = sorted(range(len(spool)), key=lambda number: -labellings[number])
+    copies = {each.copy: each for each in find_copies(prints, spool.record, order, similarity=settings.similarity)}
+    if labelled := sum(labellings[number] > 0 for number in copies):
+        log.warning("labelled records were dropped as duplicates (%d); --rejects saves them", labelled)
+    return copies
+
+
+def _reject(copies: dict[int, Copy], spool: Spool, file: BinaryIO) -> None:
+    for number, copy in sorted(copies.items()):
+        record = spool.record(number)
+        record.meta["rejected"] = {"reason": _reason(copy), "of": spool.record(copy.original).id}
+        file.write(dump_record(record))
+
+
+def _reason(copy: Copy) -> str:
+    return "duplicate" if copy.exact else "near_duplicate"

@@ -1,0 +1,44 @@
+"""Lines that many records share: where to look for a site's own notices."""
+
+from collections.abc import Callable, Sequence
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qads.schemas.records import Record, Session
+
+# In bytes of UTF-8, spaces aside: six Han characters. A shorter line that is frequent is a reply, such as 好的.
+_SHORTEST = 18
+_FEWEST_RECORDS = 3
+_SHOWN = 20
+
+LineKeys = NDArray[np.uint64]
+
+
+def line_keys(record: Record) -> LineKeys:
+    """A hash of each of the record's longer lines."""
+    lines = _text(record).replace(" ", "").encode().split(b"\n")
+    return np.fromiter({len(line) << 32 | crc32(line) for line in lines if len(line) >= _SHORTEST}, np.uint64)
+
+
+def repeated_lines(keys: Sequence[LineKeys], fetch: Callable[[int], Record]) -> list[tuple[str, int]]:
+    """The most repeated lines, with the number of records that have each, given the keys of every record."""
+    if not keys:
+        return []
+    every = np.concatenate(keys)
+    ends = np.cumsum([len(each) for each in keys])
+    distinct, counts = np.unique(every, return_counts=True)
+    found = []
+    for index in np.argsort(-counts, kind="stable")[:_SHOWN]:
+        if counts[index] >= _FEWEST_RECORDS:
+            record = fetch(int(np.searchsorted(ends, np.argmax(every == distinct[index]), side="right")))
+            checksum = int(distinct[index]) & 0xFFFFFFFF
+            lines = _text(record).split("\n")
+            text = next(line for line in lines if crc32(line.replace(" ", "").encode()) == checksum)
+            found.append((text, int(counts[index])))
+    return found
+
+
+def _text(record: Record) -> str:
+    return "\n".join(record.texts if isinstance(record, Session) else [record.title, record.description])

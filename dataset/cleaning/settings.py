@@ -1,0 +1,98 @@
+"""What `clean` does, and the TOML file that changes it."""
+
+import difflib
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from qads.dataset.duplicates import SIMILARITY
+from qads.dataset.files import PathLike
+from qads.schemas.errors import UsageError
+
+Detail = Literal["phone", "id_number", "bank_card", "email", "qq", "wechat", "ip"]
+Count = Annotated[int, Field(ge=1)]
+
+
+class CleanSettings(BaseModel):
+    """The keys of the settings file. A wrong one raises UsageError."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    markup: bool = True
+    notices: bool = True
+    notice_lines: tuple[str, ...] = ()
+    notice_patterns: tuple[str, ...] = ()
+    notice_roles: tuple[str, ...] = ("系统消息", "系统提示", "系统通知")
+    mask: tuple[Detail, ...] = get_args(Detail)
+    pseudonyms: bool = True
+    salt: str = ""
+    keep_names: tuple[str, ...] = ()
+    min_turns: Count = 2
+    max_turns: Count | None = None
+    min_parties: Count = 2
+    max_parties: Count | None = None
+    two_party: bool = False
+    duplicates: bool = True
+    similarity: Annotated[float, Field(ge=0.6, le=1)] = SIMILARITY
+
+    def __init__(self, /, **settings: Any) -> None:
+        try:
+            super().__init__(**settings)
+        except ValidationError as error:
+            raise UsageError(_explain(error)) from None
+
+    @field_validator("mask", mode="before")
+    @classmethod
+    def _all_or_none(cls, value: Any) -> Any:
+        return (get_args(Detail) if value else ()) if isinstance(value, bool) else value
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for unit, least, most in (
+            ("turns", self.min_turns, self.max_turns),
+            ("parties", self.min_parties, self.max_parties),
+        ):
+            if most is not None and most < least:
+                raise ValueError(f"max_{unit} ({most}) is below min_{unit} ({least}), so no session could pass")
+        for pattern in self.notice_patterns:
+            try:
+                if re.search(pattern, ""):
+                    raise ValueError(f"notice_patterns: '{pattern}' matches even an empty line; make it narrower")
+            except re.error as error:
+                advice = "put plain text under notice_lines"
+                raise ValueError(
+                    f"notice_patterns: '{pattern}' is not a regular expression ({error}); {advice}"
+                ) from None
+        return self
+
+
+def read_settings(path: PathLike) -> CleanSettings:
+    try:
+        return CleanSettings(**tomllib.loads(Path(path).read_text("utf-8-sig")))
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror or error}") from None
+    except UnicodeError:
+        raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        advice = "text goes in straight quotes, and a pattern with a backslash in 'single' ones"
+        raise UsageError(f"{path}: not valid TOML: {error}; {advice}") from None
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
+
+
+def _explain(error: ValidationError) -> str:
+    fault = error.errors()[0]
+    if fault["type"] == "value_error":
+        return str(fault["ctx"]["error"])
+    key, known = str(fault["loc"][0]), list(CleanSettings.model_fields)
+    if isinstance(fault["input"], dict):
+        return f"[{key}]: the settings have no sections; write each at the top level: {', '.join(known)}"
+    if fault["type"] == "extra_forbidden":
+        near = difflib.get_close_matches(key.lower(), known, n=1)
+        return f"{key} is not a setting; " + (f"did you mean {near[0]}?" if near else f"choose from {', '.join(known)}")
+    if fault["type"] == "tuple_type":
+        return f'{key} is a list, as in {key} = ["{fault["input"]}"]'
+    return f"{key}: {fault['msg']}, not {fault['input']}"
