@@ -2,15 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from tempfile import TemporaryFile
 
 from qads.annotate.disputes import opinions
 from qads.annotate.ratings import RatingsBuilder, link_ratings
 from qads.annotate.reliability import Reliability
 from qads.annotate.voting import Method, join_labellings
-from qads.schemas.errors import OutputError, UsageError
-from qads.schemas.parsing import dump_record, parse_record
-from qads.schemas.records import Labelling, Record, Session
+from qads.dataset.spool import spooling
+from qads.schemas.errors import UsageError
+from qads.schemas.parsing import dump_record
+from qads.schemas.records import Labelling, Post, Record, Session
 
 METHODS = ("vote", "weighted")
 _VOTE = Method("vote")
@@ -88,25 +88,20 @@ def _joined(record: Record, method: Method) -> Labelling | None:
 
 
 def _weighted(records: Iterable[Record]) -> Iterator[Record]:
-    tags, links = RatingsBuilder(), {True: RatingsBuilder(), False: RatingsBuilder()}
+    tags, links = RatingsBuilder(), {Session: RatingsBuilder(), Post: RatingsBuilder()}
     annotators: dict[str, int] = {}
-    try:
-        # The weights need every record before the first can be decided, and standard input can be read only once.
-        with TemporaryFile() as spool:
-            for number, record in enumerate(records):
-                spool.write(dump_record(record))
-                for each in opinions(record):
-                    annotator = annotators.setdefault(each.by, len(annotators))
-                    tags.add(number, annotator, enumerate(each.tags))
-                    links[isinstance(record, Session)].add(number, annotator, link_ratings(record, each))
-            on_tags = Reliability(tags.build(), annotators).support
-            methods = {
-                kind: Method("weighted", on_tags, Reliability(each.build(), annotators).support, _ENOUGH_PROBABILITY)
-                for kind, each in links.items()
-            }
-            spool.seek(0)
-            for line in spool:
-                record = parse_record(line.decode())
-                yield _with_gold(record, methods[isinstance(record, Session)])
-    except OSError as error:
-        raise OutputError(f"cannot keep a working copy of the records: {error.strerror}; set TMPDIR") from None
+    # The weights need every record before the first can be decided, and standard input can be read only once.
+    with spooling() as spool:
+        for number, record in enumerate(records):
+            spool.extend([dump_record(record)])
+            for each in opinions(record):
+                annotator = annotators.setdefault(each.by, len(annotators))
+                tags.add(number, annotator, enumerate(each.tags))
+                links[type(record)].add(number, annotator, link_ratings(record, each))
+        on_tags = Reliability(tags.build(), annotators).support
+        methods = {
+            kind: Method("weighted", on_tags, Reliability(each.build(), annotators).support, _ENOUGH_PROBABILITY)
+            for kind, each in links.items()
+        }
+        for record in map(spool.record, range(len(spool))):
+            yield _with_gold(record, methods[type(record)])

@@ -1,0 +1,48 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from qads.cli import options
+from qads.cli.inputs import reads_records
+from qads.cli.terminal import print_report
+from qads.schemas.errors import DataError
+
+if TYPE_CHECKING:
+    from qads.dataset import Corpus
+
+
+@click.command("kappa")
+@click.option(
+    "--min", "minimum", type=click.FloatRange(-1, 1), metavar="K", help="Fail if kappa on tags or on links is lower."
+)
+@click.option(
+    "--resamples", type=click.IntRange(0, 100_000), default=1000, show_default=True, metavar="N", help="For intervals."
+)
+@options.seed
+@options.as_json
+@options.html
+@reads_records()
+def command(records: Corpus, minimum: float | None, resamples: int, seed: int, as_json: bool, html: str | None) -> None:
+    """Measure how far annotators agree, on tags and on links.
+
+    IN is sessions or posts with annotations, or a table of ratings: `item,annotator,label`, or a column for each
+    annotator. Intervals resample whole sessions.
+
+    \b
+    Example:
+      qads kappa labelled.jsonl --html agreement.html
+      qads kappa ratings.csv --min 0.7
+    """
+    from qads.annotate.agreement_study import measure_agreement
+    from qads.dataset.readers.ratings import ratings_or_records
+
+    agreement = measure_agreement(ratings_or_records(records), resamples=resamples, seed=seed)
+    if html:
+        from qads.exports.agreement_page import write_agreement_page
+
+        write_agreement_page(agreement, html)
+    print_report(agreement, as_json)
+    if minimum is not None and (shortfalls := agreement.shortfalls(minimum)):
+        raise DataError("; ".join(shortfalls))
