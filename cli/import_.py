@@ -18,10 +18,17 @@ if TYPE_CHECKING:
 def command(records: Corpus, output: str | None) -> None:
     """Convert files of any known format to records.
 
+    IN is a table (CSV, TSV, Excel, Parquet) with a row for each turn, chat or post; a transcript (.txt); chat JSON;
+    or a folder of them. Usual column names are recognised. Name others with --column, whose fields are session, turn,
+    time, date, role, speaker, text, gold, annotators, transcript, id, title and description.
+
     \b
-    Example:
+    Examples:
       qads import chats.csv -o chats.jsonl
+      qads import 问诊.csv --encoding gb18030 --column text=留言 -o chats.jsonl
+      qads import support.xlsx --role "Agent*=agent" --role bot=agent -o chats.jsonl
     """
     from qads.dataset import write_records
 
-    note(f"Wrote {write_records(records, output):,} records.")
+    count = write_records(records, output)
+    note(f"Wrote {count:,} record{'s' * (count != 1)}.")

@@ -9,16 +9,28 @@ import click
 from qads.cli.options import Command, assignments
 from qads.cli.terminal import note
 
+_FORMAT_HELP = "Format of IN, if its extension does not say: jsonl, json, csv, tsv, excel, parquet, transcript, ubuntu."
+
 # Each is named for its field of ReadOptions.
 _OPTIONS = {
-    "format": click.option("--from", "format", metavar="FORMAT", help="Format of IN, if its extension does not say."),
+    "format": click.option("--from", "format", metavar="FORMAT", help=_FORMAT_HELP),
     "encoding": click.option("--encoding", default="utf-8", metavar="NAME", help="Encoding of IN, such as gb18030."),
     "skip_invalid": click.option("--skip-invalid", is_flag=True, help="Go on past invalid records, and count them."),
     "columns": click.option(
-        "--column", "columns", multiple=True, callback=assignments, metavar="FIELD=NAME", help="Name a table's column."
+        "--column",
+        "columns",
+        multiple=True,
+        callback=assignments,
+        metavar="FIELD=NAME",
+        help="Name a table's column: text=正文.",
     ),
     "roles": click.option(
-        "--role", "roles", multiple=True, callback=assignments, metavar="SPEAKER=ROLE", help="Put a speaker on a side."
+        "--role",
+        "roles",
+        multiple=True,
+        callback=assignments,
+        metavar="SPEAKER=ROLE",
+        help="Put a speaker on a side: bot=agent.",
     ),
     "sheet": click.option("--sheet", metavar="NAME", help="Read only this sheet of a workbook."),
 }

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from qads.dataset.files import PathLike, extension
-from qads.dataset.formats import EXTENSIONS, read_entries
+from qads.dataset.formats import EXTENSIONS, format_of, read_entries
 from qads.dataset.readers.inputs import Entry, Input, ReadOptions
+from qads.dataset.readers.roles import Sides
 from qads.schemas.errors import DataError
 from qads.schemas.parsing import parse_record
 from qads.schemas.records import Record, Session
@@ -27,6 +28,10 @@ class Corpus:
         self.skipped = 0
 
     @property
+    def inputs(self) -> list[Input]:
+        return self._inputs
+
+    @property
     def paths(self) -> list[Path]:
         return [source.path for source in self._inputs if source.path]
 
@@ -41,12 +46,17 @@ class Corpus:
     def _entries(self) -> Iterator[Entry]:
         self._seen, self.skipped = set(), 0
         made: Counter[str] = Counter()
+        sides = Sides(self._options.roles)
         for source in self._inputs:
+            entry = None
             for entry in read_entries(source):
-                if isinstance(entry.data, dict) and "id" not in entry.data:
+                if isinstance(entry.data, dict) and entry.data.get("id") is None:
                     made[name := _id_from_text(entry.data)] += 1
                     entry.data["id"] = name if made[name] == 1 else f"{name}-{made[name]}"
-                yield entry
+                yield sides.assign(entry) if self._options.roles else entry
+            if entry is None and format_of(source) != "jsonl":
+                log.warning("%s holds no records", source)
+        sides.warn_of_unused()
 
     def _admit(self, where: str, outcome: str | DataError) -> bool:
         """Whether to keep an entry, given the id of its record or the reason why it has none."""
@@ -91,16 +101,29 @@ def _files_at(name: PathLike) -> list[Path] | list[None]:
         raise DataError(f"{path}: no such file or folder")
     if not path.is_dir():
         return [path]
-    # Hidden files are drafts and Office's locks; a manifest describes the records beside it.
-    files = [file for file in sorted(path.iterdir()) if file.is_file() and not file.name.startswith((".", "~$"))]
-    files = [file for file in files if extension(file) in EXTENSIONS.keys() - {""} and file.name != "manifest.json"]
-    if not files:
+    if not (files := _files_in(path)):
         raise DataError(f"{path}: the folder holds no file of a known kind ({', '.join(filter(None, EXTENSIONS))})")
     return files
 
 
+def _files_in(folder: Path) -> list[Path]:
+    """The folder's own files of known kinds or, if it has none, those of the folders inside it."""
+    try:
+        # Hidden files are drafts and Office's locks.
+        inside = sorted(each for each in folder.iterdir() if not each.name.startswith((".", "~$")))
+    except OSError as error:
+        raise DataError(f"cannot read {folder}: {error.strerror or error}") from None
+    files = [each for each in inside if each.is_file() and extension(each) in EXTENSIONS.keys() - {""}]
+    if folder / "manifest.json" in files:  # A built dataset: its other files repeat its splits.
+        files = [file for file in files if file.name in ("train.jsonl", "dev.jsonl", "test.jsonl")] or files
+    files = [file for file in files if file.stem.lower() not in ("manifest", "readme", "license")]
+    return files or [file for each in inside if each.is_dir() and not each.is_symlink() for file in _files_in(each)]
+
+
 def _id_from_text(data: dict[str, Any]) -> str:
     """An id that stays the same when the file is renamed, reordered or added to."""
-    turns = [(turn.get("role"), turn.get("text")) for turn in data.get("turns", [])]
-    text = ascii(turns or (data.get("title"), data.get("description")))
+    listed = data["turns"] if isinstance(data.get("turns"), list) else []
+    turns = [(turn.get("role"), turn.get("text")) for turn in listed if isinstance(turn, dict)]
+    post = data.get("title") or "", data.get("description") or ""
+    text = ascii(turns or (post if any(post) else data.get("clauses")))
     return ("s" if turns else "p") + hashlib.blake2b(text.encode(), digest_size=6).hexdigest()
