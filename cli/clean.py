@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 @click.option("--rejects", metavar="FILE", help="Save what was dropped, with the reasons.")
 @click.option("--report", metavar="FILE", help="Save the counts as JSON, for `qads build --cleaning`.")
 @options.as_json
+@options.html
 @options.runs_on_workers
 @reads_records()
 def command(
@@ -31,12 +32,13 @@ def command(
     rejects: str | None,
     report: str | None,
     as_json: bool,
+    html: str | None,
     workers: Workers,
 ) -> None:
     """Remove markup, notices, personal details and duplicates.
 
-    Labellings are re-indexed where a turn goes. Names, addresses and other details in free text are NOT found:
-    read a sample before you publish.
+    Labellings are re-indexed where a turn goes. People's names and street addresses in free text are not found,
+    so read a sample before you publish.
 
     \b
     Example:
@@ -49,10 +51,14 @@ def command(
     settings = CleanSettings() if config is None else read_settings(config)
     if two_party:
         settings = settings.model_copy(update={"two_party": True})
-    check_apart(records, output, rejects=rejects, report=report)
+    check_apart(records, output, rejects=rejects, report=report, html=html)
     result = clean(records, output, settings=settings, rejects=rejects, workers=workers)
     if report is not None:
         with output_file(report) as file:
             file.write(result.model_dump_json(indent=2).encode() + b"\n")
+    if html is not None:
+        from qads.exports.pages import write_report_page
+
+        write_report_page(result, "Cleaning", html)
     with redirect_stdout(sys.stderr if output in (None, "-") else sys.stdout):
         print_report(result, as_json)

@@ -34,6 +34,7 @@ group_by = click.option("--group-by", metavar="FIELD", help="Keep records with t
 @keep
 @group_by
 @options.as_json
+@options.html
 @reads_records()
 def command(
     records: Corpus,
@@ -43,6 +44,7 @@ def command(
     keep: str | None,
     group_by: str | None,
     as_json: bool,
+    html: str | None,
 ) -> None:
     """Split records into train, dev and test.
 
@@ -55,4 +57,9 @@ def command(
     """
     from qads.dataset.splits import write_splits
 
-    print_report(write_splits(records, output, ratio=ratio, seed=seed, keep=keep, group_by=group_by), as_json)
+    report = write_splits(records, output, ratio=ratio, seed=seed, keep=keep, group_by=group_by)
+    if html is not None:
+        from qads.exports.pages import write_report_page
+
+        write_report_page(report, "Splits", html)
+    print_report(report, as_json)

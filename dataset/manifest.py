@@ -3,24 +3,22 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from qads.dataset.corpus import read_records
 from qads.dataset.files import PathLike
-from qads.dataset.readers.inputs import Input, ReadOptions
+from qads.dataset.stored import read_stored
 from qads.schemas.errors import DataError
-from qads.schemas.parsing import load_json
 
 SplitName = Literal["train", "dev", "test"]
 SPLITS: tuple[SplitName, ...] = ("train", "dev", "test")
 MANIFEST = "manifest.json"
-_FORMAT = 1
 
 
 class Manifest(BaseModel):
     """`absent` holds records of earlier splits that the corpus has lost, so that they return to the same side."""
 
-    format: int = _FORMAT
+    format: int = 1
     seed: int | None = None
     ratio: list[int | float] | None = None
     group_by: str | None = None
@@ -38,7 +36,8 @@ def read_earlier(folder: PathLike) -> tuple[Manifest, dict[str, int]]:
     files = {split: file for split, name in enumerate(SPLITS) if (file := Path(folder) / f"{name}.jsonl").is_file()}
     if not files and not path.is_file():
         raise DataError(f"--keep {folder}: no earlier split is there; name a folder that `qads split` wrote")
-    manifest = _read_manifest(path) if path.is_file() else Manifest(ids={})
+    misfit = "is not the manifest of a split; remove it to go by the files beside it"
+    manifest = read_stored(path, Manifest, misfit) if path.is_file() else Manifest(ids={})
     places = {id: SPLITS.index(name) for part in (manifest.absent, manifest.ids) for name in part for id in part[name]}
     found: dict[str, int] = {}
     for split, file in files.items():
@@ -46,14 +45,3 @@ def read_earlier(folder: PathLike) -> tuple[Manifest, dict[str, int]]:
             if (other := found.setdefault(record.id, split)) != split:
                 raise DataError(f"--keep {folder}: record {record.id} is in both {SPLITS[other]} and {SPLITS[split]}")
     return manifest, places | found
-
-
-def _read_manifest(path: Path) -> Manifest:
-    with Input(path, ReadOptions()).text() as file:
-        data = load_json(file.read(), str(path))
-    if isinstance(data, dict) and isinstance(version := data.get("format"), int) and version > _FORMAT:
-        raise DataError(f"{path}: format {version} is newer than this qads reads ({_FORMAT}); upgrade qads")
-    try:
-        return Manifest.model_validate(data)
-    except ValidationError:
-        raise DataError(f"{path} is not the manifest of a split; remove it to go by the files beside it") from None

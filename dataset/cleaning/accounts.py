@@ -10,6 +10,7 @@ from functools import lru_cache
 from importlib.resources import files
 from typing import Any
 
+from qads.dataset.cleaning.details import PLACEHOLDER
 from qads.dataset.cleaning.settings import CleanSettings
 from qads.schemas.records import Record, Session
 
@@ -18,11 +19,11 @@ _SIDES = frozenset(_DATA["sides"].split())
 _WORDS = frozenset(_DATA["words"].split()) | _SIDES
 
 # The `meta` fields, of a record or a turn, that hold an account's name.
-_NAME_FIELDS = ("author", "username", "recipient")
+_NAME_FIELDS = ("author", "username", "recipient", "to")
 # Letters only, so that no pseudonym looks like a number to be masked.
 _PSEUDONYM = re.compile("user_[a-z]{9}")
 _SIDE_NUMBER = re.compile(r"[ _-]|(?<!\d)\d{1,2}$| [a-z]$")
-_MADE_BY_CLEAN = rf"\[(?:PHONE|ID_NUMBER|BANK_CARD|EMAIL|QQ|WECHAT|IP)\]|{_PSEUDONYM.pattern}"
+_MADE_BY_CLEAN = f"{PLACEHOLDER.pattern}|{_PSEUDONYM.pattern}"
 
 
 class Accounts:
@@ -45,11 +46,11 @@ class Accounts:
             turn.speaker = turn.speaker and self.pseudonyms.get(turn.speaker, turn.speaker)
             turn.meta = turn.meta and self._in_meta(turn.meta)
 
-    def replace_mentions(self, text: str, counts: Counter[str]) -> str:
-        lowered = text.lower() if self.pseudonyms else ""
+    def replace_mentions(self, texts: list[str], counts: Counter[str]) -> list[str]:
+        lowered = "\n".join(texts).lower() if self.pseudonyms else ""
         present = sorted((name for name in self.pseudonyms if name.lower() in lowered), key=len, reverse=True)
         if not present:
-            return text
+            return texts
 
         def replace(match: re.Match[str]) -> str:
             if not match.lastindex:
@@ -57,7 +58,8 @@ class Accounts:
             counts["mention"] += 1
             return self.pseudonyms.get(match[0]) or self.pseudonyms[present[match.lastindex - 1]]
 
-        return re.sub("|".join([_MADE_BY_CLEAN, *(f"(?i:({_mention(name)}))" for name in present)]), replace, text)
+        pattern = re.compile("|".join([_MADE_BY_CLEAN, *(f"(?i:({_mention(name)}))" for name in present)]))
+        return [pattern.sub(replace, text) for text in texts]
 
     def _in_meta(self, meta: dict[str, Any]) -> dict[str, Any]:
         return meta | {key: self.pseudonyms.get(name, name) for key, name in _named_fields(meta)}
@@ -94,5 +96,5 @@ def _mention(name: str) -> str:
     if name.isdigit() and len(name) < 6:
         return f"(?<=@){escaped}{after}"
     if name.lower() in _WORDS or (name.isascii() and len(name) < 3):
-        return rf"(?<=@){escaped}{after}|(?<![^\n\ud800]){escaped}(?= ?[:：])"
+        return rf"(?<=@){escaped}{after}|(?<![^\n]){escaped}(?= ?[:：])"
     return before + escaped + after

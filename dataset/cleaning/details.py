@@ -3,26 +3,29 @@
 import ipaddress
 import re
 from collections import Counter
-from collections.abc import Callable, Collection
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple, get_args
 
 from qads.dataset.cleaning.markup import BORDER
 from qads.dataset.cleaning.settings import Detail
 
 # Each character maps to one, so a place in the narrowed text is the same place in the original.
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3000: 32, 0x2013: 45, 0x2014: 45, 0x2011: 45}
+# What a text must hold for any rule to match: five digits, a dotted address, or an id's marks.
 _SUSPECT = re.compile(
-    r"\d(?:[-\s.．－–—‑:()（）]{0,3}\d){3}|[@＠]|::|微 ?信|[薇威]信|[一幺] ?[三四五七八九] ?[零〇一幺二三四五六七八九]"
+    r"[\d@＠:一幺](?:(?<=\d)(?:(?:[-\s.．－–—‑:()（）]{0,3}\d){4}|(?: ?[.．] ?\d){3})"
+    r"|(?<=[@＠])|(?<=:)[0-9a-fA-F]{0,4}:|(?<=[一幺]) ?[三四五七八九] ?[零〇一幺二三四五六七八九])"
 )
-_LATIN_CUES = ("vx", "wx", "v信", "加v", "weixin", "wechat", "ｖｘ", "ｗｘ")
+_WECHAT_NAMES = ("微信", "薇信", "威信", "v信", "加v", "weixin", "wechat", "vx", "wx", "ｖｘ", "ｗｘ")
+PLACEHOLDER = re.compile(rf"\[(?:{'|'.join(get_args(Detail)).upper()})\]")
 
-_START = r"(?<![\d_])(?<!\d\.)"
+_START = r"(?<!\d)(?<!\d\.)"
 _END = r"(?!\.?\d)"
 _DIGIT = r"[ -]?\d"
 _CONTEXT = 40
 _UNIT = re.compile(
     r" ?(?:(?:[mμunk]?g|[mμd]?l|iu|u|mmol|[uμ]mol|mmhg|kcal|copies|cps|[kmg]b|bytes|[km]?hz|rmb|usd|dollars|yuan)"
-    r"(?![a-z])|%|/[a-zμ]|元|块钱|美元|毫克|毫升|毫米|微克|国际单位|单位(?![电的])|拷贝)",
+    r"(?![a-z])|%|/(?:[mμd]?l|d|h|min|kg)(?![a-z])|元|块钱|美元|毫克|毫升|毫米|微克|国际单位|单位(?![电的])|拷贝)",
     re.IGNORECASE,
 )
 _DATE = re.compile(r"(?:19|20)\d\d([-. ]?)(?:0?[1-9]|1[0-2])\1(?:[0-2]?\d|3[01])")
@@ -67,15 +70,16 @@ def _is_card(value: str, before: str) -> bool:
     return (luhn or union_pay) and _is_number_of_nothing_else(value, before)
 
 
-def _is_no_date(value: str, before: str) -> bool:
-    return not _DATE.fullmatch(value)
+def _is_no_date_or_range(value: str, before: str) -> bool:
+    groups = re.findall(r"\d+", value)
+    return not _DATE.fullmatch(value) and not (len(groups) > 1 and all(int(group) % 50 == 0 for group in groups))
 
 
 def _is_wechat_id(value: str, before: str) -> bool:
     """In English a plain word follows the app's name too often: `my WeChat is broken`."""
     if not value.isalpha():
         return True
-    return value.lower() not in ("android", "iphone", "windows") and bool(re.search(r"(?:[^ -~]|:|id|idis)$", before))
+    return value.lower() not in ("android", "iphone", "windows") and bool(re.search(r"[一-鿿]|(?::|id|idis)$", before))
 
 
 def _is_address(value: str, before: str) -> bool:
@@ -117,7 +121,11 @@ RULES = [
         check=_is_number_of_nothing_else,
     ),
     Rule("id_number", rf"{_START}\d(?:{_DIGIT}){{14,17}}(?: ?x(?![a-z]))?{_END}", _cue("身份证|证件|idcard|idnumber")),
-    Rule("bank_card", rf"{_START}\d(?:{_DIGIT}){{12,18}}{_END}", _cue("卡号|银行卡|信用卡|储蓄卡|银行账[号户]|card")),
+    Rule(
+        "bank_card",
+        rf"{_START}\d(?:{_DIGIT}){{12,18}}{_END}(?!/\d)",
+        _cue("卡号|银行卡|信用卡|储蓄卡|银行账[号户]|card"),
+    ),
     # Nineteen digits are tried apart from sixteen, which an expiry date or a code may follow.
     Rule("bank_card", rf"{_START}[3-6]\d{{3}}([ -]?)(?:\d{{4}}\1){{3}}\d{{1,3}}{_END}(?!/)", check=_is_card),
     Rule(
@@ -132,9 +140,9 @@ RULES = [
     Rule("phone", rf"{_START}1[3-9]\d\.\d{{4}}\.\d{{4}}{_END}"),
     Rule(
         "qq",
-        rf"{_START}[1-9](?:\d{{4,10}}|(?:{_DIGIT}){{4,10}}){_END}",
+        rf"{_START}[1-9](?:(?:(?:[ -](?=\d{{3}}))?\d){{4,10}}|(?: \d){{4,10}}){_END}",
         _cue("qq群?|扣扣群?|企鹅号|q号|加q"),
-        _is_no_date,
+        _is_no_date_or_range,
     ),
     Rule("qq", rf"{_START}[1-9]\d{{4,10}}(?=[ ,]{{0,3}}这? ?是 ?我 ?的? ?(?:qq|扣扣))"),
     Rule("wechat", r"(?<![a-z0-9])wxid_[a-z0-9_-]{4,24}"),
@@ -151,8 +159,8 @@ RULES = [
     Rule(
         "phone",
         rf"{_START}\d(?:\d{{6,11}}|(?:{_DIGIT}){{6,11}}){_END}",
-        _cue("电话|手机|座机|致电|拨打|热线|联系方式|传真|phone|tel|mobile|call|mynumber|whatsapp|fax"),
-        _is_no_date,
+        _cue("电话|手机号|座机|致电|拨打|热线|联系方式|传真|phone|tel|mobile|call|mynumber|whatsapp|fax"),
+        _is_no_date_or_range,
     ),
     Rule("phone", rf"(?<!{_NUMERAL})[一幺] ?[三四五七八九](?: ?{_NUMERAL}){{9}}(?! ?{_NUMERAL})"),
     Rule("ip", rf"{_START}(?<!v)\d{{1,3}}(\.| \. )\d{{1,3}}\1\d{{1,3}}\1\d{{1,3}}{_END}", check=_is_address),
@@ -161,26 +169,39 @@ RULES = [
 _COMPILED = [(rule, re.compile(rule.pattern, re.IGNORECASE | re.ASCII)) for rule in RULES]
 
 
-def mask_details(text: str, kinds: Collection[Detail], counts: Counter[str]) -> str:
-    """The text with a placeholder such as `[PHONE]` for each detail of those kinds."""
-    if not kinds or not (_SUSPECT.search(text) or any(map(text.lower().__contains__, _LATIN_CUES))):
-        return text
-    narrow = text.translate(_NARROW)
+def mask_details(texts: list[str], kinds: Collection[Detail], counts: Counter[str]) -> list[str]:
+    """Texts that follow one another, with a placeholder such as `[PHONE]` for each detail of those kinds."""
+    joined = "\0".join(texts)
+    wechat = bool(kinds) and _names_wechat(joined)
+    if not kinds or not (wechat or _SUSPECT.search(joined)):
+        return texts
+    masked = []
+    for previous, text in zip(["", *texts], texts):
+        # A number is often the whole answer to a request for it, so the end of the text before is looked at too.
+        context = previous[-_CONTEXT:] + BORDER
+        if _SUSPECT.search(text) or (wechat and _names_wechat(context + text)):
+            for start, end, kind in sorted(_find(context + text, len(context)), reverse=True):
+                if kind in kinds:
+                    text = f"{text[: start - len(context)]}[{kind.upper()}]{text[end - len(context) :]}"
+                    counts[kind] += 1
+        masked.append(text)
+    return masked
+
+
+def _names_wechat(text: str) -> bool:
+    return any(map(text.replace(" ", "").lower().__contains__, _WECHAT_NAMES))
+
+
+def _find(text: str, offset: int) -> Iterator[tuple[int, int, Detail]]:
+    # A placeholder is blanked, or `[WECHAT]` would be both a cue and an id.
+    narrow = PLACEHOLDER.sub(lambda match: "\1" * len(match[0]), text.translate(_NARROW))
     taken = bytearray(len(text))
-    found = []
     for rule, pattern in _COMPILED:
-        for match in pattern.finditer(narrow):
+        for match in pattern.finditer(narrow, offset):
             start, end = match.span()
             if not any(taken[start:end]) and _holds(rule, match):
                 taken[start:end] = b"\1" * (end - start)
-                found.append((start, end, rule.kind))
-    pieces, done = [], 0
-    for start, end, kind in sorted(found):
-        if kind in kinds:
-            pieces += [text[done:start], f"[{kind.upper()}]"]
-            done = end
-            counts[kind] += 1
-    return "".join([*pieces, text[done:]])
+                yield start, end, rule.kind
 
 
 def _holds(rule: Rule, match: re.Match[str]) -> bool:

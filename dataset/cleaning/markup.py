@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from html.entities import html5
 
-# Texts are joined by this to be searched as one. It is half of a surrogate pair, so no record holds it.
+# Stands between texts that are searched as one. It is half of a surrogate pair, so no record holds it.
 BORDER = "\ud800"
 
 # Joiners, variation selectors and tag characters are not here, since emoji are built with them.

@@ -28,28 +28,42 @@ class Notices:
 
     def __init__(self, settings: CleanSettings) -> None:
         self._bundled = settings.notices
+        self._roles = frozenset(settings.notice_roles)
         self._lines = {_squeezed(line) for line in settings.notice_lines} - {""}
         self._patterns = [re.compile(pattern, re.IGNORECASE) for pattern in settings.notice_patterns]
 
-    def may_be_in(self, text: str) -> bool:
-        """A quick look at a whole record, which spares most of them a look at each line."""
-        return bool(self._lines or self._patterns or (self._bundled and _CUE.search(text.replace(" ", "").lower())))
+    def may_be_in(self, texts: list[str], roles: list[str]) -> bool:
+        """A quick look at a whole session, which spares most of them a look at each line."""
+        if self._lines or self._patterns or not self._roles.isdisjoint(roles):
+            return True
+        return self._bundled and _has_cue("".join(texts))
 
-    def sift(self, text: str) -> tuple[str, list[str]]:
+    def sift(self, text: str, role: str | None = None) -> tuple[str, list[str]]:
         """The text without its notices, and those."""
+        if text and role in self._roles:
+            return "", [text]
+        if not (self._lines or self._patterns or _has_cue(text)):
+            return text, []
         lines = text.split("\n")
         found = [line for line in lines if self._is_notice(line)]
-        return "\n".join(line for line in lines if line not in found).strip() if found else text, found
+        if found:
+            gone = set(found)
+            text = "\n".join(line for line in lines if line not in gone).strip()
+        return text, found
 
     def _is_notice(self, line: str) -> bool:
         if self._lines and _squeezed(line) in self._lines:
             return True
         if any(each.search(line) or each.search(_SPACE_BESIDE_CHINESE.sub("", line)) for each in self._patterns):
             return True
-        if not self._bundled or len(line) > _LONGEST_NOTICE or not _CUE.search(line.replace(" ", "").lower()):
+        if not self._bundled or len(line) > _LONGEST_NOTICE or not _has_cue(line):
             return False
         plain = _SPACE_BESIDE_CHINESE.sub("", " ".join(unicodedata.normalize("NFKC", line).lower().split()))
         return bool(_WHOLE.fullmatch(plain.strip(_DECORATION))) or _only_site_talk(plain)
+
+
+def _has_cue(text: str) -> bool:
+    return bool(_CUE.search(text.replace(" ", "").lower()))
 
 
 def _only_site_talk(line: str) -> bool:

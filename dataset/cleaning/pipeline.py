@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -26,13 +26,15 @@ from qads.schemas.records import Record
 
 log = logging.getLogger(__name__)
 
+_FEWEST_FOR_A_SIDE = 5
+
 
 class _Batch(NamedTuple):
     read: int
     lines: list[bytes]
     rejects: bytes
-    dropped: Counter[str]
     counts: Counter[str]
+    common_roles: Counter[str]
     prints: Fingerprints
     labellings: list[int]
     line_keys: list[LineKeys]
@@ -56,36 +58,35 @@ def clean(
     # A Corpus parses its records afresh, so only others need copying to be left as they were.
     work = partial(_clean_batch, settings, not isinstance(records, Corpus))
     read, prints, labellings, keys = 0, [fingerprints([])], [], []
-    dropped, counts = Counter[str](), Counter[str]()
-    with ExitStack() as stack:
-        output, spool = stack.enter_context(output_file(path)), stack.enter_context(spooling())
-        rejected = None if rejects is None else stack.enter_context(output_file(rejects))
-        for batch in map_batches(work, records, workers, "Cleaning"):
-            spool.extend(batch.lines)
+    counts, roles = Counter[str](), Counter[str]()
+    with output_file(path) as output, spooling() as spool:
+        with nullcontext() if rejects is None else output_file(rejects) as rejected:
+            for batch in map_batches(work, records, workers, "Cleaning"):
+                spool.extend(batch.lines)
+                if rejected:
+                    rejected.write(batch.rejects)
+                read += batch.read
+                counts.update(batch.counts)
+                roles.update(batch.common_roles)
+                prints.append(batch.prints)
+                labellings += batch.labellings
+                keys += batch.line_keys
+            copies = _copies(np.concatenate(prints), spool, labellings, settings) if settings.duplicates else {}
+            counts.update(map(_reason, copies.values()))
             if rejected:
-                rejected.write(batch.rejects)
-            read += batch.read
-            dropped.update(batch.dropped)
-            counts.update(batch.counts)
-            prints.append(batch.prints)
-            labellings += batch.labellings
-            keys += batch.line_keys
-        copies = _copies(np.concatenate(prints), spool, labellings, settings) if settings.duplicates else {}
-        dropped.update(map(_reason, copies.values()))
-        if rejected:
-            _reject(copies, spool, rejected)
+                _reject(copies, spool, rejected)
         kept = [number for number in range(len(spool)) if number not in copies]
-        repeats = repeated_lines([keys[number] for number in kept], lambda index: spool.record(kept[index]))
-        if rejected:
-            rejected.flush()
-        stack.callback(output.flush)
         output.writelines(map(spool.line, kept))
+        repeats = repeated_lines([keys[number] for number in kept], lambda index: spool.record(kept[index]))
+    for role, count in sorted(roles.items()):
+        if count >= _FEWEST_FOR_A_SIDE and 2 * count > read:
+            log.warning("the role %s was replaced in most sessions; if it is a side, list it in keep_names", role)
     if read and not kept:
         log.warning("no record passed; the counts say why, and --config changes the filters")
     return CleaningReport(
         read=read,
         written=len(kept),
-        dropped={reason: dropped[reason] for reason in DROPPED if dropped[reason]},
+        dropped={reason: counts[reason] for reason in DROPPED if counts[reason]},
         removed={reason: counts[reason] for reason in REMOVED if counts[reason]},
         changed={reason: counts[reason] for reason in CHANGED if counts[reason]},
         repeated_lines=[RepeatedLine(text=text, records=count) for text, count in repeats],
@@ -111,13 +112,13 @@ def _clean_batch(settings: CleanSettings, copying: bool, records: list[Record]) 
     cleaner = Cleaner(settings)
     for record in records:
         cleaner.add(record.model_copy(deep=True) if copying else record)
-    kept, outcome = cleaner.outcome.kept, cleaner.outcome
+    kept = cleaner.kept
     return _Batch(
         read=len(records),
         lines=[dump_record(record) for record in kept],
-        rejects=b"".join(map(dump_record, outcome.rejects)),
-        dropped=outcome.dropped,
-        counts=outcome.counts,
+        rejects=b"".join(map(dump_record, cleaner.rejects)),
+        counts=cleaner.counts,
+        common_roles=Counter({role: n for role, n in cleaner.renamed_roles.items() if 2 * n > len(records)}),
         prints=fingerprints(kept if settings.duplicates else []),
         labellings=[len(record.annotations) + bool(record.gold) for record in kept],
         line_keys=[line_keys(record) for record in kept],

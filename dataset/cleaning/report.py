@@ -1,18 +1,13 @@
 """What `clean` did, by reason. The JSON is stored, and read again for the dataset card."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from qads.dataset.files import PathLike
-from qads.dataset.readers.inputs import Input, ReadOptions
 from qads.dataset.reports import Table
-from qads.schemas.errors import DataError
-from qads.schemas.parsing import load_json
-
-_FORMAT = 1
+from qads.dataset.stored import read_stored
 
 DROPPED = {
     "empty": "records dropped: nothing left",
@@ -55,7 +50,7 @@ class RepeatedLine(BaseModel):
 class CleaningReport(BaseModel):
     """Counts by reason: of records `dropped`, of parts `removed` from records, and of things `changed` in them."""
 
-    format: int = _FORMAT
+    format: int = 1
     read: int
     written: int
     dropped: dict[str, int]
@@ -89,11 +84,4 @@ def count_table(counts: Mapping[str, int]) -> Table:
 
 
 def read_report(path: PathLike) -> CleaningReport:
-    with Input(Path(path), ReadOptions()).text() as file:
-        data = load_json(file.read(), str(path))
-    if isinstance(data, dict) and isinstance(version := data.get("format"), int) and version > _FORMAT:
-        raise DataError(f"{path}: format {version} is newer than this qads reads ({_FORMAT}); upgrade qads")
-    try:
-        return CleaningReport.model_validate(data)
-    except ValidationError:
-        raise DataError(f"{path} is not a cleaning report; save one with `qads clean --report FILE`") from None
+    return read_stored(path, CleaningReport, "is not a cleaning report; save one with `qads clean --report FILE`")

@@ -21,11 +21,14 @@ def cut_thread(thread: Session, counts: Counter[str]) -> list[Session]:
             for turn, role in enumerate(roles)
             if role == respondent or (role == opener and respondent in meant_for.get(turn, {respondent}))
         ]
-        meta = thread.meta | {"cut_from": thread.id}
+        # What was done to the thread is counted once, on its first dialogue.
+        meta = {key: value for key, value in thread.meta.items() if key != "cleaning" or number == 1}
+        meta["cut_from"] = thread.id
         dialogue = thread.model_copy(update={"id": f"{thread.id}#{number}", "meta": meta})
         keep_only(dialogue, kept, Counter())
         dialogue.turns = [turn.model_copy() for turn in dialogue.turns]
         dialogues.append(dialogue)
+    counts["thread"] += 1
     counts["link"] += _links(thread) - sum(map(_links, dialogues))
     return dialogues
 
@@ -34,12 +37,12 @@ def _addressees(thread: Session) -> dict[int, set[str]]:
     """The respondents whom a later turn of the opener names or answers, with any who answered that turn."""
     roles = thread.roles
     role_of = {name: turn.role for turn in thread.turns if turn.role != roles[0] for name in (turn.role, turn.speaker)}
-    role_of.pop(None, None)
     meant_for: dict[int, set[str]] = {}
     for index, turn in enumerate(thread.turns[1:], 1):
         address = _ADDRESS.match(turn.text)
-        for name in str((turn.meta or {}).get("recipient")), address and (address[1] or address[2]):
-            if name in role_of:
+        meta = turn.meta or {}
+        for name in str(meta.get("to", meta.get("recipient", ""))), address and (address[1] or address[2]):
+            if name and name in role_of:
                 meant_for.setdefault(index, set()).add(role_of[name])
     links = [link for each in (*thread.annotations, thread.gold, thread.prediction) if each for link in each.links]
     for answer, question in links:

@@ -1,0 +1,121 @@
+"""The targets of `qads clean`, and what it does to real text.
+
+python -m benchmarks.cleaning [accuracy] [speed] [scale]
+"""
+
+import csv
+import json
+import random
+import sys
+from collections import Counter
+from collections.abc import Iterator
+
+from benchmarks.harness import DATA, QADS, SCRATCH, consultations, large_corpus, timed
+from qads.dataset import read_records
+from qads.dataset.cleaning.pipeline import clean
+from qads.dataset.cleaning.settings import CleanSettings
+from qads.schemas import Record, Session, Turn
+
+OUT, REJECTS = SCRATCH / "cleaned.jsonl", SCRATCH / "rejects.jsonl"
+
+# datasketch at its quickest: shingles in one batch, shared permutations, and no check of the pairs that it proposes.
+DATASKETCH = """
+import json, sys
+from datasketch import MinHash, MinHashLSH
+
+def shingles(line):
+    text = "".join(turn["text"] for turn in json.loads(line)["turns"]).replace(" ", "")
+    return [each.encode() for each in {text[i : i + 3] for i in range(len(text) - 2)}]
+
+index = MinHashLSH(threshold=0.7, num_perm=128)
+with open(sys.argv[1], encoding="utf-8") as file:
+    for number, sketch in enumerate(MinHash.generator(map(shingles, file), num_perm=128)):
+        if not index.query(sketch):
+            index.insert(number, sketch)
+"""
+
+
+def changed_copy(session: Session, draws: random.Random) -> Session:
+    """With 2% of its characters, at least one, replaced by others of the session, deleted or doubled."""
+    texts = [list(text) for text in session.texts]
+    places = [(turn, at) for turn, text in enumerate(texts) for at in range(len(text))]
+    alphabet = sorted({*"".join(session.texts)} - {" "})
+    for turn, at in draws.sample(places, max(1, round(0.02 * len(places)))):
+        old = texts[turn][at]
+        new = draws.choice([each for each in alphabet if each != old])
+        texts[turn][at] = new if old == " " else draws.choice([new, new, "", old + new])
+    turns = [Turn(role=role, text="".join(text)) for role, text in zip(session.roles, texts)]
+    return Session(id=f"copy-of-{session.id}", turns=turns)
+
+
+def planted(name: str, sessions: list[Session], target: str) -> None:
+    draws = random.Random(0)
+    copies = [changed_copy(session, draws) for session in sessions]
+    clean([*sessions, *copies], OUT, rejects=REJECTS, settings=CleanSettings(min_turns=1, min_parties=1))
+    pairs = [(each.id, of) for each in read_records(REJECTS) if (of := each.meta["rejected"].get("of"))]
+    found = sum(copy == f"copy-of-{original}" for copy, original in pairs)
+    print(f"{name}: {found / len(copies):.1%} of {len(copies)} planted copies found{target}")
+    print(f"{name}: {len(pairs) - found} distinct dialogues merged{target and ' (target 0)'}")
+
+
+def real_corpora() -> Iterator[tuple[str, list[Record]]]:
+    yield "consultations", [*consultations("train-700"), *consultations("dev-100")]
+    windows = json.loads((DATA / "raw/chunyu-windows.json").read_text("utf-8"))
+    yield "Chunyu", [_dialogue(n, [w["utterances"][-1] for w in each]) for n, each in enumerate(windows)]
+    with (DATA / "raw/medical-questions.gb18030.csv").open(encoding="gb18030", newline="") as file:
+        rows = list(csv.reader(file))[1:]
+    yield "medical questions", [_dialogue(n, [f"P:{r[1]}\n{r[2]}", f"D:{r[3]}"]) for n, r in enumerate(rows)]
+    yield "posts", list(read_records(DATA / "posts"))
+    for name in "molweni-dev", "stac-train", "msdc-train":
+        yield name, list(read_records(DATA / f"english/{name}.json"))
+
+
+def _dialogue(number: int, lines: list[str]) -> Session:
+    parts = [line.partition(":") for line in lines if line]
+    return Session(id=str(number), turns=[Turn(role=role, text=text) for role, _, text in parts])
+
+
+def accuracy() -> None:
+    corpora = dict(real_corpora())
+    for name in "consultations", "Chunyu", "msdc-train":
+        sessions = [each for each in corpora[name] if isinstance(each, Session)]
+        planted(name, sessions, " (target 95%)" if name == "consultations" else "")
+    for name, records in corpora.items():
+        report = clean(records, OUT, rejects=REJECTS)
+        gold = {record.id: record.gold.tags for record in records if record.gold}
+        places = [each.meta["rejected"] for each in read_records(REJECTS)]
+        tags = Counter(gold[p["record"]][p["turn"]] for p in places if p["reason"] == "notice" and p["record"] in gold)
+        print(f"{name}, {report.read:,} records: {report.dropped | report.removed | report.changed}")
+        if tags:
+            print(f"{name}: the gold tags of the notices are {dict(tags)}")
+
+
+def speed() -> None:
+    corpus = large_corpus(14_000)
+    ours = timed(*QADS, "clean", corpus, "-o", OUT, "--jobs", 1, repeats=2)
+    theirs = timed(sys.executable, "-c", DATASKETCH, corpus, repeats=2)
+    print(
+        f"clean, 14,000 sessions, one core: {ours.seconds:.1f} s; datasketch {theirs.seconds:.1f} s; "
+        f"{theirs.seconds / ours.seconds:.1f} times as fast (target 2), "
+        f"{theirs.cpu_seconds / ours.cpu_seconds:.1f} by CPU time"
+    )
+
+
+def scale() -> None:
+    small, large, crawl = (timed(*QADS, "clean", large_corpus(n), "-o", OUT) for n in (14_000, 140_000, 160_000))
+    print(
+        f"clean, 140,000 sessions: {large.seconds:.1f} s, {large.seconds / small.seconds:.1f} times 14,000 "
+        f"(target at most 11), {large.cpu_seconds / small.cpu_seconds:.1f} by CPU time"
+    )
+    print(f"clean, 160,000 sessions: {crawl.seconds:.1f} s, {crawl.megabytes:,.0f} MB (target under 1,500)")
+
+
+def main(parts: tuple[str, ...] = ()) -> None:
+    # Timings come first: a child's peak memory is never reported as less than this process's at its start.
+    for part in speed, scale, accuracy:
+        if not parts or part.__name__ in parts:
+            part()
+
+
+if __name__ == "__main__":
+    main(tuple(sys.argv[1:]))

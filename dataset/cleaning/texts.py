@@ -1,0 +1,42 @@
+"""The rules that change text, in order, for one record."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from qads.dataset.cleaning.accounts import Accounts
+from qads.dataset.cleaning.details import mask_details
+from qads.dataset.cleaning.markup import SUSPECT, strip_controls, strip_markup
+from qads.dataset.cleaning.settings import CleanSettings
+
+
+class TextRules(NamedTuple):
+    """Each method takes texts that follow one another, and adds what it did to `counts`."""
+
+    settings: CleanSettings
+    accounts: Accounts
+    counts: Counter[str]
+
+    def uncounted(self) -> "TextRules":
+        return self._replace(counts=Counter())
+
+    def plain(self, texts: list[str]) -> list[str]:
+        if SUSPECT.search("".join(texts)):
+            texts = [self._plain_text(text) if SUSPECT.search(text) else text for text in texts]
+        return [text.strip() for text in texts]
+
+    def private(self, texts: list[str]) -> list[str]:
+        return self.accounts.replace_mentions(mask_details(texts, self.settings.mask, self.counts), self.counts)
+
+    def settled(self, texts: list[str]) -> list[str]:
+        """Plain and private. One rule can uncover work for another, so they run until nothing changes."""
+        while (cleaned := self.private(self.plain(texts))) != texts:
+            texts = cleaned
+        return texts
+
+    def _plain_text(self, text: str) -> str:
+        before = None
+        while text != before:
+            before, text = text, strip_controls(text, self.counts)
+            if self.settings.markup:
+                text = strip_markup(text, self.counts)
+        return text
