@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from qads.annotate.disputes import opinions
-from qads.annotate.ratings import RatingsBuilder, link_ratings
+from qads.annotate.ratings import RatingsBuilder, link_ratings, tag_ratings
 from qads.annotate.reliability import Reliability
 from qads.annotate.voting import Method, join_labellings
 from qads.dataset.spool import spooling
@@ -96,8 +96,8 @@ def _weighted(records: Iterable[Record]) -> Iterator[Record]:
             spool.extend([dump_record(record)])
             for each in opinions(record):
                 annotator = annotators.setdefault(each.by, len(annotators))
-                tags.add(number, annotator, enumerate(each.tags))
-                links[type(record)].add(number, annotator, link_ratings(record, each))
+                tags.add(number, annotator, *tag_ratings(each))
+                links[type(record)].add(number, annotator, *link_ratings(record, each))
         on_tags = Reliability(tags.build(), annotators).support
         methods = {
             kind: Method("weighted", on_tags, Reliability(each.build(), annotators).support, _ENOUGH_PROBABILITY)

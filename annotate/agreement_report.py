@@ -120,7 +120,7 @@ def _sentences(figures: Figures) -> Iterator[str]:
         which = "All" if count == figures["labellings"] else f"{count:,} of the {figures['labellings']:,}"
         yield f"{which} labellings are a model's, so these figures do not show how well people agree."
     if compared < _FEW_RECORDS:
-        yield f"With fewer than {_FEW_RECORDS} {of}, intervals tend to be too narrow."
+        yield f"With fewer than {_FEW_RECORDS} {of}, the intervals are only rough."
 
 
 def _headline(title: str, figures: Figures) -> Table:

@@ -1,7 +1,6 @@
 """The coefficients of one table of ratings, and link F1: overall, and by label, annotator, pair and record."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -16,34 +15,22 @@ from qads.annotate.agreement import (
     overall_fleiss_kappa,
     pair_counts,
 )
+from qads.annotate.agreement_intervals import Resampling, interval
 from qads.annotate.ratings import Ints, Ratings
-from qads.dataset.resampling import Floats, interval, resampled_sums
+from qads.dataset.resampling import Floats
 
 Figures = dict[str, Any]
 Pair = tuple[int, int]
 
 # Past this, as with a crowd, nobody reads each pair's interval and they would take most of the time.
 _PAIRS_WITH_INTERVALS = 45
-_PAIRS_AT_ONCE = 100
-
-
-@dataclass(frozen=True)
-class Resampling:
-    resamples: int
-    seed: int
-
-    def sums(self, counts: Floats) -> Floats:
-        """The sums of the records' counts in each resample. One record alone has no spread, and so no resamples."""
-        resamples = self.resamples if len(counts) > 1 else 0
-        flat = counts.reshape(len(counts), int(np.prod(counts.shape[1:])))
-        return resampled_sums(flat, resamples, self.seed).reshape(resamples, *counts.shape[1:])
 
 
 class Coefficients:
     """`sets` names the sets of labels that get figures of their own."""
 
     def __init__(self, ratings: Ratings, resampling: Resampling, sets: Mapping[str, Sequence[Any]]) -> None:
-        self._ratings, self._resampling, self._names = ratings, resampling, list(sets)
+        self.ratings, self._resampling, self._names = ratings, resampling, list(sets)
         members = [ratings.labels, *sets.values()]
         self._sets = np.array([[label in each for label in ratings.labels] for each in members], float).T
         self._all = self._sets[:, :1]
@@ -59,10 +46,10 @@ class Coefficients:
         self._cohen = cohen_kappa(self._pair_counts, self._sets)
 
     def overall(self) -> Figures:
-        items = len(self._ratings.raters)
+        items = len(self.ratings.raters)
         return self._of_set(0) | {
-            "fleiss": _number(overall_fleiss_kappa(self._ratings, self._total)),
-            "observed": float(self._total[1].sum() / items) if items else None,
+            "fleiss": _number(overall_fleiss_kappa(self.ratings, self._total)),
+            "observed": _number(self._total[1].sum() / items) if items else None,
             "items": items,
         }
 
@@ -71,22 +58,25 @@ class Coefficients:
 
     def by_annotator(self, annotators: int) -> list[Figures]:
         """How each agrees with the others who rated the same items, beyond the corpus's chance."""
-        counts = label_counts(self._ratings, self._ratings.annotator, annotators)
+        counts = label_counts(self.ratings, self.ratings.annotator, annotators)
         fleiss, alpha = (each(counts, self._all, self._total)[:, 0] for each in (fleiss_kappa, krippendorff_alpha))
         weights = np.repeat(self._pair_counts[:, 0].sum(1), 2)
         cohen = _means(np.repeat(self._cohen[:, 0], 2), self._pairs.ravel(), annotators, weights)
         return _rows(fleiss=fleiss, alpha=alpha, cohen=cohen)
 
     def by_pair(self) -> dict[Pair, Figures]:
-        groups, counts = self._record_pairs if len(self._pairs) <= _PAIRS_WITH_INTERVALS else (None, None)
-        figures = {}
-        for number, (one, other) in enumerate(self._pairs.tolist()):
-            bounds = None
-            if groups is not None and counts is not None:
-                bounds = interval(cohen_kappa(self._resampling.sums(counts[groups[:, 1] == number]), self._all)[:, 0])
-            items = int(self._pair_counts[number, 0].sum())
-            figures[one, other] = {"cohen": _number(self._cohen[number, 0]), "interval": bounds, "items": items}
-        return figures
+        bounds: list[list[float] | None] = [None] * len(self._pairs)
+        if 0 < len(self._pairs) <= _PAIRS_WITH_INTERVALS:
+            groups, counts = self._record_pairs
+            record, pair = np.searchsorted(self._records, groups[:, 0]), groups[:, 1]
+            parts = self._resampling.sums_by_pair(counts, record, pair)
+            resampled = np.hstack([cohen_kappa(sums, self._all)[..., 0] for sums in parts])
+            bounds = [interval(each, counts[pair == i, 0].sum(1)) for i, each in enumerate(resampled.T)]
+        items = self._pair_counts[:, 0].sum(1)
+        return {
+            (one, other): {"cohen": _number(self._cohen[i, 0]), "interval": bounds[i], "items": int(items[i])}
+            for i, (one, other) in enumerate(self._pairs.tolist())
+        }
 
     def by_record(self) -> dict[int, Figures]:
         groups, counts = self._record_pairs
@@ -100,21 +90,22 @@ class Coefficients:
 
     def confusion(self) -> Ints:
         """For each two labels, how often two annotators gave them to one item, in either order."""
-        size, (first, second) = len(self._ratings.labels), (self._ratings.label[rows] for rows in self._ratings.pairs)
+        size, (first, second) = len(self.ratings.labels), (self.ratings.label[rows] for rows in self.ratings.pairs)
         counts = np.bincount(first * size + second, minlength=size**2).reshape(size, size)
         return counts + counts.T - np.diag(counts.diagonal())
 
     @cached_property
     def _record_pairs(self) -> tuple[Ints, Floats]:
-        groups, group = _distinct(self._ratings.record[self._ratings.pairs[0]], self._pair)
-        return groups, pair_counts(self._ratings, group, len(groups))
+        groups, group = _distinct(self.ratings.record[self.ratings.pairs[0]], self._pair)
+        return groups, pair_counts(self.ratings, group, len(groups))
 
     def _of_set(self, number: int) -> Figures:
+        sizes = self._counts[:, 0] @ self._sets[:, number]
         return {
             "fleiss": _number(fleiss_kappa(self._total, self._sets)[number]),
             "alpha": _number(krippendorff_alpha(self._total, self._sets)[number]),
-            "interval": interval(self._fleiss[:, number]),
-            "alpha_interval": interval(self._alpha[:, number]),
+            "interval": interval(self._fleiss[:, number], sizes),
+            "alpha_interval": interval(self._alpha[:, number], sizes),
             "cohen": _mean(self._cohen[:, number]),
             "ratings": int(self._total[2] @ self._sets[:, number]),
         }
@@ -135,16 +126,16 @@ class LinkF1:
         self._f1 = _ratio(self._pair_counts.sum(1))
 
     def overall(self) -> Figures:
-        resampled = []
-        # One seed draws the same records each time, so the pairs of a crowd can be taken a few at a time.
-        for start in range(0, len(self._pairs), _PAIRS_AT_ONCE):
-            counts = np.zeros((len(self._records), min(_PAIRS_AT_ONCE, len(self._pairs) - start), 2))
-            rows = (start <= self._pair) & (self._pair < start + _PAIRS_AT_ONCE)
-            counts[self._record[rows], self._pair[rows] - start] = self._counts[rows].sum(1)
-            resampled.append(_ratio(self._resampling.sums(counts)))
-        f1 = np.hstack(resampled) if resampled else np.zeros((0, 0))
-        means = _means(f1.ravel(), np.indices(f1.shape)[0].ravel(), len(f1))
-        return {"link_f1": _mean(self._f1), "link_f1_interval": interval(means)}
+        if not len(self._pairs):
+            return {"link_f1": None, "link_f1_interval": None}
+        counts = self._counts.sum(1)
+        f1 = np.hstack([_ratio(sums) for sums in self._resampling.sums_by_pair(counts, self._record, self._pair)])
+        sizes = np.bincount(self._record, counts[:, 1]).astype(float)
+        means = _ratio(np.stack([np.nansum(f1, axis=1), np.isfinite(f1).sum(1)], axis=-1))
+        return {
+            "link_f1": _mean(self._f1),
+            "link_f1_interval": interval(means, sizes),
+        }
 
     def by_distance(self) -> list[float | None]:
         return [_mean(column) for column in _ratio(self._pair_counts).T]

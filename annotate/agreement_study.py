@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from qads.annotate.agreement_intervals import Resampling
 from qads.annotate.agreement_report import Agreement, standing
-from qads.annotate.agreement_scores import Coefficients, Figures, LinkF1, Resampling
-from qads.annotate.disputes import disputed_turns, opinions
-from qads.annotate.ratings import Ratings, RatingsBuilder, link_ratings
+from qads.annotate.agreement_scores import Coefficients, Figures, LinkF1
+from qads.annotate.disputes import by_model, disputed_turns, opinions
+from qads.annotate.ratings import Ratings, RatingsBuilder, link_ratings, tag_ratings
 from qads.dataset.readers.ratings import Rating
 from qads.dataset.resampling import RESAMPLES
 from qads.dataset.statistics import DISTANCES
@@ -20,6 +21,7 @@ from qads.schemas.errors import DataError
 from qads.schemas.records import Labelling, Record, Session
 
 _DISPUTED = 10
+_FAR = len(DISTANCES)
 _NOTHING = {"fleiss": None, "alpha": None, "cohen": None}
 _NO_PAIR = {"cohen": None, "interval": None, "items": 0}
 _NO_LINKS = {
@@ -58,7 +60,7 @@ class _Study:
         self.of = "ratings"
         unit = self.units.setdefault((rating.session, "" if rating.session else rating.item), len(self.units))
         item = self.items.setdefault((rating.session, rating.item), len(self.items))
-        self.tags.add(unit, self._annotator(rating.annotator), [(item, rating.label)])
+        self.tags.add(unit, self._annotator(rating.annotator), [item], [rating.label])
         self.records = len(self.items)
         if rating.session:
             self.sessions[unit] = {"id": rating.session}
@@ -69,15 +71,15 @@ class _Study:
             raise DataError(f"record {record.id}: sessions and posts are mixed; give each kind by itself")
         self.of, self.records = of, self.records + 1
         labellings = {self._annotator(each.by): each for each in opinions(record)}
-        self.model_labelled += sum(bool(each.meta.get("model_labelled")) for each in labellings.values())
+        self.model_labelled += sum(map(by_model, labellings.values()))
         if len(labellings) < 2:
             return
         number = self.units[record.id, str(self.records)] = len(self.units)
         saw = {annotator: bool(each.meta.get("suggestion")) for annotator, each in labellings.items()}
         self.suggested += sum(saw.values())
         for annotator, each in labellings.items():
-            self.tags.add(number, annotator, enumerate(each.tags), saw[annotator])
-            self.links.add(number, annotator, link_ratings(record, each), saw[annotator])
+            self.tags.add(number, annotator, *tag_ratings(each), saw[annotator])
+            self.links.add(number, annotator, *link_ratings(record, each), saw[annotator])
         for one, other in combinations(sorted(labellings), 2):
             self.f1_rows.append((number, one, other, saw[one] + saw[other]))
             self.f1_counts.append(_f1_counts(labellings[one], labellings[other]))
@@ -95,26 +97,27 @@ class _Study:
         # Records are resampled in the order of their ids, so that the order of the input changes no interval.
         rank = np.argsort([self.units[name] for name in sorted(self.units)])
         built = self.tags.build(), self.links.build()
-        tag_ratings, link_ratings = (replace(each, record=rank[each.record]) for each in built)
-        labels = sorted(tag_ratings.labels, key=_label_order if self.of == "ratings" else "QACO".index)
-        distances = {name: [d for d in link_ratings.labels if DISTANCES[_slot(d)] == name] for name in DISTANCES}
-        tags = Coefficients(tag_ratings, resampling, {label: [label] for label in labels})
-        links = Coefficients(link_ratings, resampling, distances if self.of == "sessions" else {})
+        tag_table, link_table = (replace(each, record=rank[each.record]) for each in built)
+        labels = sorted(tag_table.labels, key=_label_order if self.of == "ratings" else "QACO".index)
+        distances = {name: [d for d in link_table.labels if DISTANCES[min(d, _FAR) - 1] == name] for name in DISTANCES}
+        tags = Coefficients(tag_table, resampling, {label: [label] for label in labels})
+        links = Coefficients(link_table, resampling, distances if self.of == "sessions" else {})
         rows = np.array(self.f1_rows, np.int64).reshape(-1, 4)
         rows[:, 0] = rank[rows[:, 0]]
         counts = np.array(self.f1_counts, float).reshape(-1, len(DISTANCES), 2)
         f1 = LinkF1(rows, counts, resampling)
 
         def group(saw: bool) -> Figures:
-            parts = [each.where(each.suggested == saw) for each in (tag_ratings, link_ratings)]
-            on_tags, on_links = (Coefficients(each, resampling, {}) for each in parts)
+            on_tags, on_links = (
+                Coefficients(each.where(each.suggested == saw), resampling, {}) for each in (tag_table, link_table)
+            )
             within = rows[:, 3] == 2 * saw
-            return self._headline(*parts, on_tags, on_links, LinkF1(rows[within], counts[within], resampling))
+            return self._headline(on_tags, on_links, LinkF1(rows[within], counts[within], resampling))
 
-        by_distance, order = links.by_set(), [tag_ratings.labels.index(label) for label in labels]
+        by_distance, order = links.by_set(), [tag_table.labels.index(label) for label in labels]
         by_annotator = self._by_annotator(tags, links, f1)
         return {
-            **self._headline(tag_ratings, link_ratings, tags, links, f1),
+            **self._headline(tags, links, f1),
             "of": self.of,
             "records": self.records,
             "labellings": self.labelled.total(),
@@ -135,19 +138,18 @@ class _Study:
             "seed": resampling.seed,
         }
 
-    def _headline(
-        self, tag_ratings: Ratings, link_ratings: Ratings, tags: Coefficients, links: Coefficients, f1: LinkF1
-    ) -> Figures:
+    def _headline(self, tags: Coefficients, links: Coefficients, f1: LinkF1) -> Figures:
+        tag_table, link_table = tags.ratings, links.ratings
         nobody = "nothing was labelled by two annotators"
-        no_links = _NO_LINKS[self.of] if len(tag_ratings.item) or self.of == "ratings" else nobody
+        no_links = _NO_LINKS[self.of] if len(tag_table.item) or self.of == "ratings" else nobody
         same_links = (
             "every answer is at distance {}" if self.of == "sessions" else "every possible link got one verdict"
         )
         return {
-            "tags": tags.overall() | {"undefined": _why_undefined(tag_ratings, nobody, "every rating is {}")},
-            "links": links.overall() | {"undefined": _why_undefined(link_ratings, no_links, same_links)},
+            "tags": tags.overall() | {"undefined": _why_undefined(tag_table, nobody, "every rating is {}")},
+            "links": links.overall() | {"undefined": _why_undefined(link_table, no_links, same_links)},
             **f1.overall(),
-            "compared": len(tag_ratings.raters if self.of == "ratings" else np.unique(tag_ratings.record)),
+            "compared": len(tag_table.raters if self.of == "ratings" else np.unique(tag_table.record)),
         }
 
     def _by_annotator(self, tags: Coefficients, links: Coefficients, f1: LinkF1) -> dict[str, Figures]:
@@ -181,17 +183,15 @@ class _Study:
         ]
 
 
-def _slot(distance: int) -> int:
-    return min(abs(distance), len(DISTANCES)) - 1
-
-
 def _f1_counts(one: Labelling, other: Labelling) -> list[int]:
-    counts = [0] * (2 * len(DISTANCES))
+    """For each group of distances, twice the links that both drew, and all the links of the two."""
+    counts = [0] * (2 * _FAR)
     for mine, theirs in (one, other), (other, one):
         shared, tags = set(theirs.links), theirs.tags
         for link in mine.links:
             if tags[link[0]]:
-                slot = 2 * _slot(link[0] - link[1])
+                distance = abs(link[0] - link[1])
+                slot = 2 * (distance if distance < _FAR else _FAR) - 2
                 counts[slot] += link in shared
                 counts[slot + 1] += 1
     return counts

@@ -1,11 +1,20 @@
 """Whose labellings count as opinions of a record, and where they differ."""
 
+import re
+
 from qads.schemas.records import Labelling, Record
+
+_MODEL = re.compile(r"model(-[\w-]+)?")
 
 
 def opinions(record: Record) -> list[Labelling]:
     """The annotations that were made independently. A reviewer saw the others' work, so a review is not one."""
     return [each for each in record.annotations if not each.meta.get("review") and any(each.tags)]
+
+
+def by_model(labelling: Labelling) -> bool:
+    """Whether a model stood in for an annotator. Reports must say so."""
+    return bool(labelling.meta.get("model_labelled") or _MODEL.fullmatch(labelling.by))
 
 
 def disputed_turns(record: Record) -> list[int]:
@@ -14,8 +23,8 @@ def disputed_turns(record: Record) -> list[int]:
     if len(labellings) < 2:
         return []
     disputed: set[int] = set()
-    first = labellings[0]
-    for number, one in enumerate(labellings[:-1] if not first.complete else [first]):
+    # If the first labelled every turn, any two who differ cannot both agree with the first.
+    for number, one in enumerate(labellings[:1] if labellings[0].complete else labellings):
         for other in labellings[number + 1 :]:
             arrows = ({*one.links} ^ {*other.links}) | ({*(one.duplicates or ())} ^ {*(other.duplicates or ())})
             differing = {turn for turn, _ in arrows}

@@ -1,9 +1,11 @@
 """Labellings as one long table of ratings, which agreement and the annotators' reliability are both computed from."""
 
 from array import array
-from collections.abc import Hashable, Iterable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count
 from typing import Any, Self
 
 import numpy as np
@@ -56,18 +58,15 @@ class RatingsBuilder:
     def __init__(self) -> None:
         self._batches: list[tuple[int, int, bool, int]] = []
         self._items, self._labels = array("q"), array("q")
-        self._codes: dict[Hashable, int] = {}
+        self._codes: dict[Hashable, int] = defaultdict(count().__next__, {None: -1})
 
     def add(
-        self, record: int, annotator: int, ratings: Iterable[tuple[int, Hashable]], suggested: bool = False
+        self, record: int, annotator: int, items: Iterable[int], labels: Sequence[Hashable], suggested: bool = False
     ) -> None:
-        """One annotator's `(item, label)` ratings in one record. Items are numbered within the record."""
-        codes, before = self._codes, len(self._items)
-        for item, label in ratings:
-            if label is not None:
-                self._items.append(item)
-                self._labels.append(codes[label] if label in codes else codes.setdefault(label, len(codes)))
-        self._batches.append((record, annotator, suggested, len(self._items) - before))
+        """One annotator's labels in one record, None where missing. Items are numbered within the record."""
+        self._items.extend(items)
+        self._labels.extend(map(self._codes.__getitem__, labels))
+        self._batches.append((record, annotator, suggested, len(labels)))
 
     def build(self) -> Ratings:
         batches = np.array(self._batches, np.int64).reshape(-1, 4)
@@ -76,20 +75,25 @@ class RatingsBuilder:
         rows = np.lexsort((annotator, place))
         item = np.cumsum(np.diff(place[rows], prepend=-1) > 0) - 1
         label = np.array(self._labels, np.int64)[rows]
-        ratings = Ratings(record[rows], item, annotator[rows], label, suggested[rows] > 0, list(self._codes))
-        return ratings.where(np.ones(len(rows), bool))
+        ratings = Ratings(record[rows], item, annotator[rows], label, suggested[rows] > 0, list(self._codes)[1:])
+        return ratings.where(label >= 0)
 
 
-def link_ratings(record: Record, labelling: Labelling) -> Iterable[tuple[int, Hashable]]:
+def tag_ratings(labelling: Labelling) -> tuple[Iterable[int], Sequence[Hashable]]:
+    return range(len(labelling.tags)), labelling.tags
+
+
+def link_ratings(record: Record, labelling: Labelling) -> tuple[Iterable[int], Sequence[Hashable]]:
     """What a labelling says about links, given its own tags, so that disagreement on tags is not counted twice.
 
     In a session, each answer is rated with the distance to its question. In a post, where links are many-to-many,
     each link that the tags allow is rated with whether it is there.
     """
     if isinstance(record, Session):
-        return [(answer, answer - question) for answer, question in labelling.links]
+        return [answer for answer, _ in labelling.links], [answer - question for answer, question in labelling.links]
     size, links = len(labelling.tags), set(labelling.links)
-    return [(link[0] * size + link[1], link in links) for link in links | possible_links(labelling)]
+    rated = sorted(links | possible_links(labelling))
+    return [clause * size + question for clause, question in rated], [link in links for link in rated]
 
 
 def possible_links(labelling: Labelling) -> set[Link]:

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qads.annotate.ratings import Ratings
 from qads.dataset.resampling import Floats
@@ -30,8 +31,8 @@ class Reliability:
         item, truth = np.divmod(candidates, size)
         raters = ratings.raters[item]
         candidate = np.repeat(np.arange(len(candidates)), raters)
-        row = np.searchsorted(ratings.item, item)[candidate] + np.arange(len(candidate))
-        row -= (np.cumsum(raters) - raters)[candidate]
+        first_row = (np.cumsum(ratings.raters) - ratings.raters)[item]
+        row = (first_row - (np.cumsum(raters) - raters))[candidate] + np.arange(len(candidate))
         cell = (ratings.annotator[row] * size + truth[candidate]) * size + ratings.label[row]
 
         belief = np.bincount(candidate, ratings.label[row] == truth[candidate], len(candidates)) / raters
@@ -61,7 +62,7 @@ class Reliability:
         return dict(zip(given, (weight / weight.sum()).tolist()))
 
 
-def _smoothed(counts: Floats, frequency: Floats) -> Floats:
+def _smoothed(counts: NDArray[Any], frequency: NDArray[Any]) -> Floats:
     """From counts by annotator, true label and given label, the chance of each given label."""
     right, total = np.trace(counts, axis1=1, axis2=2), counts.sum(axis=(1, 2))
     accuracy = ((right + _PRIOR_RATINGS * _PRIOR_ACCURACY) / (total + _PRIOR_RATINGS))[:, None, None]

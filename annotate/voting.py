@@ -66,9 +66,7 @@ def join_labellings(record: Record, labellings: Sequence[Labelling], method: Met
     ballot = _Ballot(labellings, method)
     links = _answer_links(ballot) if isinstance(record, Session) else _context_links(ballot)
     duplicates = None if isinstance(record, Session) else _duplicates(ballot)
-    meta: dict[str, Any] = {"method": method.name, "undecided": sorted(ballot.undecided)}
-    if all(each.meta.get("model_labelled") for each in labellings):
-        meta["model_labelled"] = True
+    meta = {"method": method.name, "undecided": sorted(ballot.undecided)}
     return Labelling(by=method.name, tags=ballot.tags, links=links, duplicates=duplicates, meta=meta)
 
 
@@ -102,11 +100,14 @@ def _context_links(ballot: _Ballot) -> list[Link]:
     for link in sorted(set().union(*drawn.values())):
         if context_fault(ballot.tags, *link):
             continue
-        # Whoever's own tags ruled the link out has been heard in the vote on tags.
-        support = ballot.method.links({by: link in drawn[by] for by in drawn if link in possible[by]})[True]
+        # Whoever's own tags ruled the link out has been heard in the vote on tags, but most must have a say.
+        votes = {by: link in drawn[by] for by in drawn if link in possible[by]}
+        half = len(ballot.voters(link[0])) / 2
+        if len(votes) < half:
+            continue
+        support = ballot.method.links(votes)[True]
         ballot.decide(link[0], max(support, 1 - support))
-        half_drew_it = 2 * sum(link in each for each in drawn.values()) >= len(ballot.voters(link[0]))
-        if support > 0.5 or (support == 0.5 and half_drew_it):
+        if support > 0.5 or (support == 0.5 and sum(votes.values()) >= half):
             links.append(link)
     return links
 

@@ -21,6 +21,11 @@ def simulate(sessions: Sequence[Session], care: Mapping[str, float] = UNEQUAL, s
     return copies
 
 
+def link_f1(labellings: Sequence[Labelling], truth: Sequence[Session]) -> float:
+    pairs = [(set(labelling.links), set(session.gold.links)) for labelling, session in zip(labellings, truth)]
+    return 200 * sum(len(a & b) for a, b in pairs) / sum(len(a) + len(b) for a, b in pairs)
+
+
 def _corrupted(session: Session, by: str, rate: float, chance: random.Random) -> Labelling:
     """A slip misses a question or an answer, sees one that is not there, or takes another recent question."""
     roles, true_links = session.roles, dict(session.gold.links)

@@ -68,7 +68,9 @@ def build_dataset(
         splits = write_splits(published, draft, ratio=ratio, seed=seed, keep=keep, group_by=group_by)
         if provenance.left_out:
             log.warning("left out %d %s without complete gold", provenance.left_out, of)
-        parts = {name: read_records(draft / f"{name}.jsonl") for name in SPLITS if splits.sizes[name]}
+        parts: dict[str, Corpus] = {
+            name: read_records(draft / f"{name}.jsonl") for name in SPLITS if splits.sizes[name]
+        }
         rows = write_hf(parts, draft, history=history, max_distance=max_distance)
         for name in SPLITS if of == "sessions" else ():
             write_pairs(parts.get(name, ()), draft / f"pairs/{name}.jsonl", history=history, max_distance=max_distance)
@@ -92,14 +94,16 @@ def build_dataset(
         )
         write_card(report, draft / "README.md")
         write_dataset_page(report, draft / "report.html")
-    for name in set(_OPTIONAL_FILES) - report.checksums.keys():
-        Path(folder, name).unlink(missing_ok=True)
+    for stale in set(_OPTIONAL_FILES) - report.checksums.keys():
+        Path(folder, stale).unlink(missing_ok=True)
     return report
 
 
 def _set_aside(records: Iterable[Record], spool: Spool) -> tuple[str, Pseudonyms, str]:
     """The kind of record, everyone's pseudonym and the method of any earlier adjudication: all need a whole pass."""
-    kinds, names, method = set(), set(), "vote"
+    kinds: set[str] = set()
+    names: set[str] = set()
+    method = "vote"
     for record in records:
         spool.extend([dump_record(record)])
         kinds.add("sessions" if isinstance(record, Session) else "posts")

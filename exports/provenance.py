@@ -1,13 +1,11 @@
 """Where a dataset's records and labels came from, counted as the records pass."""
 
-import re
 from collections import Counter
 
 from qads.annotate.adjudication import Outcomes, outcome
-from qads.annotate.disputes import opinions
-from qads.schemas.records import Labelling, Record
+from qads.annotate.disputes import by_model, opinions
+from qads.schemas.records import Record
 
-_MODEL = re.compile(r"model(-[\w-]+)?")
 _MOST_SOURCES = 1_000
 
 
@@ -33,12 +31,9 @@ class Provenance:
         self.sources[source if source in self.sources or len(self.sources) < _MOST_SOURCES else "others"] += 1
         if isinstance(cleaning := record.meta.get("cleaning"), dict):
             self.cleaning.update({reason: count for reason, count in cleaning.items() if isinstance(count, int)})
-        labellings = opinions(record) + ([record.gold] if outcome(record) in ("review", "given") else [])
+        deciders = [record.gold] if outcome(record) in ("review", "given") else opinions(record) or [record.gold]
+        labellings = opinions(record) + deciders
         self.labellers.update({each.by for each in labellings})
-        self.models.update(each.by for each in labellings if _by_model(each))
-        self.model_labelled += _by_model(record.gold)
+        self.models.update(each.by for each in labellings if by_model(each))
+        self.model_labelled += all(map(by_model, deciders))
         return True
-
-
-def _by_model(labelling: Labelling) -> bool:
-    return bool(labelling.meta.get("model_labelled") or _MODEL.fullmatch(labelling.by))

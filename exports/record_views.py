@@ -91,7 +91,8 @@ def _lanes(labelling: Labelling, colours: dict[int, int]) -> list[list[Mark | No
     for question, turns in sorted(answers.items()):
         lane = next((lane for lane in lanes if lane[question] is None), None)
         if lane is None and len(lanes) < _LANES:
-            lanes.append(lane := [None] * len(labelling.tags))
+            lanes.append([None] * len(labelling.tags))
+            lane = lanes[-1]
         if lane is not None:
             pieces = {**dict.fromkeys(turns, "up down answer"), question: "down question", turns[-1]: "up answer"}
             for turn in range(question, turns[-1] + 1):

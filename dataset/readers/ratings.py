@@ -6,12 +6,14 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from qads.dataset.corpus import Corpus, read_records
 from qads.dataset.files import PathLike
+from qads.dataset.readers.grids import HEAD_ROWS
 from qads.dataset.readers.inputs import Input, ReadOptions
-from qads.dataset.readers.rows import Sheet, column_key, is_table, read_sheets
+from qads.dataset.readers.rows import Sheet, column_key, find_header, is_table, read_sheets
 from qads.schemas.errors import DataError, UsageError
 
 log = logging.getLogger(__name__)
@@ -20,7 +22,7 @@ MAX_LABELS = 200
 
 # The names that a column may go by, the likeliest first.
 _NAMES = {
-    "item": "item itemid unit unitid subject task taskid turn utteranceid example sample case id no # "
+    "item": "item itemid unit unitid subject task taskid turn utteranceid example sample case id # "
     "项目 条目 样本 题号 编号 序号",
     "annotator": "annotator annotatorid rater raterid coder coderid worker workerid judge labeller labeler observer "
     "标注者 标注员 标注人 评分者 评分员",
@@ -71,7 +73,13 @@ def _sheets(source: Input) -> list[Sheet]:
     def is_header(cells: list[str]) -> bool:
         return len(cells) > 1 and bool({"item", "annotator", "text"} & _fields(cells, source.options.columns).keys())
 
-    sheets = read_sheets(source, is_header)
+    def checked(sheet: Sheet) -> Sheet:
+        """A label may be a word such as `task`, which makes a row of ratings look like the header."""
+        names = {sheet.columns[column] for column in _fields(sheet.columns, source.options.columns).values()}
+        recurs = any(names.intersection(cells) for _, cells in islice(sheet.raw_rows(), HEAD_ROWS))
+        return (recurs and find_header(sheet.grid, lambda cells: False)) or sheet
+
+    sheets = list(map(checked, read_sheets(source, is_header)))
     if not sheets:
         raise DataError(f"{source} is empty")
     if not any(sheet.recognised for sheet in sheets):
