@@ -49,6 +49,8 @@ class TurnTable:
         }
         rows = [rows[i] for i in self._order(rows)]
         turns = [self._turn(at, cells, shared) for at, cells in rows]
+        if not any(turn["text"] for turn in turns):
+            log.warning("%s: no turn has any text in the column %s", where, self._sheet.columns[fields["text"]])
         meta = {self._others[column]: value for column, value in shared.items()}
         session: dict[str, Any] = {"turns": turns, "annotations": [], "meta": meta}
         for column, name in self._labels.items():

@@ -1,0 +1,52 @@
+"""What a scrape wrote, and what it left out and why."""
+
+import logging
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from qads.dataset.reports import Table
+from qads.schemas.errors import DataError, QadsError, ServiceError
+
+log = logging.getLogger(__name__)
+
+UNMATCHED = "not matched by the recipe"
+UNDECODED = "in another encoding"
+
+
+class Miss(NamedTuple):
+    """Why a page gave nothing. `lasting` is false where another try may do better."""
+
+    reason: str
+    detail: str
+    lasting: bool = True
+
+
+@dataclass
+class ScrapeReport:
+    """`partial` records lack some pages of their thread. `unfinished` pages may come if the scrape is run again."""
+
+    written: int = 0
+    partial: int = 0
+    unfinished: int = 0
+    left_out: Counter[str] = field(default_factory=Counter)
+    _first: QadsError | None = field(default=None, repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        counts = {"written": self.written, "partial": self.partial, "unfinished": self.unfinished}
+        return counts | {"left_out": dict(self.left_out)}
+
+    def tables(self) -> list[Table]:
+        rows = [("written", self.written), *((f"left out: {why}", n) for why, n in self.left_out.most_common())]
+        return [Table("Scrape", ["", "count"], [[name, f"{count:,}"] for name, count in rows])]
+
+    def _miss(self, where: str, miss: Miss) -> None:
+        self.left_out[f"pages {miss.reason}"] += 1
+        self.unfinished += not miss.lasting
+        if self._first is None or (miss.reason == UNMATCHED and not isinstance(self._first, DataError)):
+            self._first = error_of(where, miss)
+        log.warning("left out %s: %s", where, miss.detail)
+
+
+def error_of(where: str, miss: Miss) -> QadsError:
+    return (DataError if miss.reason in (UNMATCHED, UNDECODED) else ServiceError)(f"{where}: {miss.detail}")
