@@ -5,7 +5,6 @@ import re
 import string
 import tomllib
 from collections import Counter
-from collections.abc import Iterator
 from functools import lru_cache
 from importlib.resources import files
 from typing import Any
@@ -30,7 +29,7 @@ class Accounts:
     """The account names of one record."""
 
     def __init__(self, record: Record, settings: CleanSettings) -> None:
-        names = dict.fromkeys(_names(record) if settings.pseudonyms else ())
+        names = sorted(_names(record)) if settings.pseudonyms else []
         self.pseudonyms = {
             name: _pseudonym(name, settings.salt)
             for name in names
@@ -65,13 +64,11 @@ class Accounts:
         return meta | {key: self.pseudonyms.get(name, name) for key, name in _named_fields(meta)}
 
 
-def _names(record: Record) -> Iterator[str]:
-    yield from (name for _, name in _named_fields(record.meta))
-    for turn in record.turns if isinstance(record, Session) else ():
-        # A role with another name as its speaker is a side, whatever it is called.
-        yield turn.speaker or turn.role
-        if turn.meta:
-            yield from (name for _, name in _named_fields(turn.meta))
+def _names(record: Record) -> set[str]:
+    turns = record.turns if isinstance(record, Session) else []
+    metas = [record.meta, *(turn.meta for turn in turns if turn.meta)]
+    # A role with another name as its speaker is a side, whatever it is called.
+    return {turn.speaker or turn.role for turn in turns} | {name for meta in metas for _, name in _named_fields(meta)}
 
 
 def _named_fields(meta: dict[str, Any]) -> list[tuple[str, str]]:

@@ -65,13 +65,14 @@ class Cleaner:
         (self.rejects if reason else self.kept).append(record)
 
     def _reason_to_drop(self, record: Record) -> str | None:
-        texts = record.texts if isinstance(record, Session) else [record.title, record.description, *record.texts]
-        if max(map(len, texts)) > MAX_CHARACTERS:  # A placeholder can be longer than what it hides.
-            return "too_long"
+        if "cleaning" in record.meta:  # A placeholder can be longer than what it hides.
+            texts = record.texts if isinstance(record, Session) else [record.title, record.description, *record.texts]
+            if max(map(len, texts)) > MAX_CHARACTERS:
+                return "too_long"
         if isinstance(record, Session):
             settings = self._settings
             for unit, count, least, most in (
-                ("turns", len(texts), settings.min_turns, settings.max_turns),
+                ("turns", len(record.turns), settings.min_turns, settings.max_turns),
                 ("parties", len(set(record.roles)), settings.min_parties, settings.max_parties),
             ):
                 if not least <= count <= (most or count):

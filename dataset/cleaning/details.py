@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple, get_args
 
 from qads.dataset.cleaning.markup import BORDER
+from qads.dataset.cleaning.screening import texts_matching
 from qads.dataset.cleaning.settings import Detail
 
 # Each character maps to one, so a place in the narrowed text is the same place in the original.
@@ -16,7 +17,7 @@ _SUSPECT = re.compile(
     r"[\d@＠:一幺](?:(?<=\d)(?:(?:[-\s.．－–—‑:()（）]{0,3}\d){4}|(?: ?[.．] ?\d){3})"
     r"|(?<=[@＠])|(?<=:)[0-9a-fA-F]{0,4}:|(?<=[一幺]) ?[三四五七八九] ?[零〇一幺二三四五六七八九])"
 )
-_WECHAT_NAMES = ("微信", "薇信", "威信", "v信", "加v", "weixin", "wechat", "vx", "wx", "ｖｘ", "ｗｘ")
+_WECHAT_NAME = re.compile("微 ?信|薇 ?信|威 ?信|v ?信|加 ?v|weixin|wechat|vx|wx|ｖｘ|ｗｘ")
 PLACEHOLDER = re.compile(rf"\[(?:{'|'.join(get_args(Detail)).upper()})\]")
 
 _START = r"(?<!\d)(?<!\d\.)"
@@ -60,6 +61,8 @@ def _is_number_of_nothing_else(value: str, before: str) -> bool:
 def _is_mobile(value: str, before: str) -> bool:
     # Readings in a row, as in `135 85 140 90 5`, are cut into other groups than a telephone number is.
     sizes = [len(group) for group in re.findall(r"\d+", re.sub(r"^\(?(?:\+|00)?86\)?", "", value))]
+    if sizes == [3, 3, 5] and value.endswith("00"):
+        return False
     return (min(sizes) >= 3 or max(sizes) == 1) and _is_number_of_nothing_else(value, before)
 
 
@@ -150,7 +153,7 @@ RULES = [
     Rule("phone", rf"(?<![\d+])\+[1-9]\d{{0,2}}[ -]?(?:\(\d{{1,4}}\))?(?:{_DIGIT}){{7,11}}{_END}"),
     Rule(
         "phone",
-        rf"{_START}(?:\(0\d{{2,3}}\) ?|0(?:10|2\d|[3-9]\d\d)(?: - |[ -])?)[2-9]\d{{2,3}}[ -]?\d{{4}}{_END}"
+        rf"{_START}(?:\(0\d{{2,3}}\) ?|0(?:10|2\d|[3-9]\d\d)(?: - |[ -])?)[1-9]\d{{2,3}}[ -]?\d{{4}}{_END}"
         rf"|{_START}0[127]\d{{3}} \d{{3}} ?\d{{3}}{_END}"
         rf"|{_START}(?:1[ -])?(?:\([2-9]\d\d\) ?\d{{3}}[ -]|[2-9]\d\d([ .-])\d{{3}}\1)\d{{4}}{_END}"
         rf"|{_START}[48]00-\d{{4}}-\d{{3}}{_END}",
@@ -171,25 +174,20 @@ _COMPILED = [(rule, re.compile(rule.pattern, re.IGNORECASE | re.ASCII)) for rule
 
 def mask_details(texts: list[str], kinds: Collection[Detail], counts: Counter[str]) -> list[str]:
     """Texts that follow one another, with a placeholder such as `[PHONE]` for each detail of those kinds."""
-    joined = "\0".join(texts)
-    wechat = bool(kinds) and _names_wechat(joined)
-    if not kinds or not (wechat or _SUSPECT.search(joined)):
-        return texts
-    masked = []
-    for previous, text in zip(["", *texts], texts):
+    joined = "\0".join(texts) if kinds else ""
+    suspects = texts_matching(_SUSPECT, joined)
+    suspects += [index + step for index in texts_matching(_WECHAT_NAME, joined.lower()) for step in (0, 1)]
+    masked = list(texts)
+    for index in set(suspects) - {len(texts)}:
         # A number is often the whole answer to a request for it, so the end of the text before is looked at too.
-        context = previous[-_CONTEXT:] + BORDER
-        if _SUSPECT.search(text) or (wechat and _names_wechat(context + text)):
-            for start, end, kind in sorted(_find(context + text, len(context)), reverse=True):
-                if kind in kinds:
-                    text = f"{text[: start - len(context)]}[{kind.upper()}]{text[end - len(context) :]}"
-                    counts[kind] += 1
-        masked.append(text)
+        context = (texts[index - 1][-_CONTEXT:] if index else "") + BORDER
+        text = context + texts[index]
+        for start, end, kind in sorted(_find(text, len(context)), reverse=True):
+            if kind in kinds:
+                text = f"{text[:start]}[{kind.upper()}]{text[end:]}"
+                counts[kind] += 1
+        masked[index] = text[len(context) :]
     return masked
-
-
-def _names_wechat(text: str) -> bool:
-    return any(map(text.replace(" ", "").lower().__contains__, _WECHAT_NAMES))
 
 
 def _find(text: str, offset: int) -> Iterator[tuple[int, int, Detail]]:

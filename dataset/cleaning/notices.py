@@ -3,8 +3,10 @@
 import re
 import tomllib
 import unicodedata
+from collections.abc import Iterable
 from importlib.resources import files
 
+from qads.dataset.cleaning.screening import texts_matching
 from qads.dataset.cleaning.settings import CleanSettings
 
 _DATA = tomllib.loads((files("qads.dataset.cleaning") / "data/notices.toml").read_text("utf-8"))
@@ -32,18 +34,16 @@ class Notices:
         self._lines = {_squeezed(line) for line in settings.notice_lines} - {""}
         self._patterns = [re.compile(pattern, re.IGNORECASE) for pattern in settings.notice_patterns]
 
-    def may_be_in(self, texts: list[str], roles: list[str]) -> bool:
-        """A quick look at a whole session, which spares most of them a look at each line."""
+    def suspects(self, texts: list[str], roles: list[str]) -> Iterable[int]:
+        """The indices of the texts that are worth sifting."""
         if self._lines or self._patterns or not self._roles.isdisjoint(roles):
-            return True
-        return self._bundled and _has_cue("".join(texts))
+            return range(len(texts))
+        return texts_matching(_CUE, "\0".join(texts).replace(" ", "").lower()) if self._bundled else ()
 
     def sift(self, text: str, role: str | None = None) -> tuple[str, list[str]]:
         """The text without its notices, and those."""
         if text and role in self._roles:
             return "", [text]
-        if not (self._lines or self._patterns or _has_cue(text)):
-            return text, []
         lines = text.split("\n")
         found = [line for line in lines if self._is_notice(line)]
         if found:
@@ -56,14 +56,10 @@ class Notices:
             return True
         if any(each.search(line) or each.search(_SPACE_BESIDE_CHINESE.sub("", line)) for each in self._patterns):
             return True
-        if not self._bundled or len(line) > _LONGEST_NOTICE or not _has_cue(line):
+        if not self._bundled or len(line) > _LONGEST_NOTICE or not _CUE.search(line.replace(" ", "").lower()):
             return False
         plain = _SPACE_BESIDE_CHINESE.sub("", " ".join(unicodedata.normalize("NFKC", line).lower().split()))
         return bool(_WHOLE.fullmatch(plain.strip(_DECORATION))) or _only_site_talk(plain)
-
-
-def _has_cue(text: str) -> bool:
-    return bool(_CUE.search(text.replace(" ", "").lower()))
 
 
 def _only_site_talk(line: str) -> bool:

@@ -1,5 +1,7 @@
 """A session's turns, cleaned."""
 
+from itertools import compress
+
 from qads.dataset.cleaning.notices import Notices
 from qads.dataset.cleaning.reindexing import keep_only
 from qads.dataset.cleaning.texts import TextRules
@@ -9,32 +11,30 @@ from qads.schemas.records import Record, Session, Turn
 
 def clean_session(session: Session, rules: TextRules, notices: Notices) -> list[Record] | None:
     """Clean it in place, and return what was taken out, as records. None if no turn would be left."""
-    turns = dict(enumerate(session.turns))
     originals, roles = session.texts, session.roles
+    numbers = list(range(len(roles)))
     removed: dict[int, list[str]] = {}
     texts, before = originals, None
     # Until nothing changes: a notice may hide behind markup, and a number may follow its cue once a notice goes.
     while texts != before:
         before, texts = texts, rules.plain(texts)
-        if notices.may_be_in(texts, roles):
-            for index, number in enumerate(turns):
-                texts[index], found = notices.sift(texts[index], roles[number])
-                if found:
-                    removed.setdefault(number, []).extend(found)
+        for index in notices.suspects(texts, roles):
+            texts[index], found = notices.sift(texts[index], roles[numbers[index]])
+            if found:
+                removed.setdefault(numbers[index], []).extend(found)
         if not all(texts):
-            turns = {number: turn for (number, turn), text in zip(turns.items(), texts) if text}
-            texts = list(filter(None, texts))
+            removed = {number: [] for number, text in zip(numbers, texts) if not text} | removed
+            numbers, texts = list(compress(numbers, texts)), list(filter(None, texts))
         texts = rules.private(texts)
-    if not turns:
+    if not numbers:
         for turn, text in zip(session.turns, rules.uncounted().settled(originals)):
             turn.text = text[:MAX_CHARACTERS]
         return None
     if texts != originals:
-        for turn, text in zip(turns.values(), texts):
+        if len(numbers) < len(roles):
+            keep_only(session, numbers, rules.counts)
+        for turn, text in zip(session.turns, texts):
             turn.text = text
-    if len(turns) < len(roles):
-        keep_only(session, list(turns), rules.counts)
-        removed = {number: [] for number in range(len(roles)) if number not in turns} | removed
     return [_reject(session, number, roles[number], lines, rules) for number, lines in sorted(removed.items())]
 
 

@@ -8,6 +8,10 @@ from qads.dataset.cleaning.details import mask_details
 from qads.dataset.cleaning.markup import SUSPECT, strip_controls, strip_markup
 from qads.dataset.cleaning.settings import CleanSettings
 
+# Markup nested deeper than any real text's is not peeled further, which would take quadratic time, but disarmed.
+_LAYERS = 30
+_DISARMED = str.maketrans("<&[", "＜＆［")
+
 
 class TextRules(NamedTuple):
     """Each method takes texts that follow one another, and adds what it did to `counts`."""
@@ -22,7 +26,7 @@ class TextRules(NamedTuple):
     def plain(self, texts: list[str]) -> list[str]:
         if SUSPECT.search("".join(texts)):
             texts = [self._plain_text(text) if SUSPECT.search(text) else text for text in texts]
-        return [text.strip() for text in texts]
+        return list(map(str.strip, texts))
 
     def private(self, texts: list[str]) -> list[str]:
         return self.accounts.replace_mentions(mask_details(texts, self.settings.mask, self.counts), self.counts)
@@ -34,9 +38,10 @@ class TextRules(NamedTuple):
         return texts
 
     def _plain_text(self, text: str) -> str:
-        before = None
-        while text != before:
+        for _ in range(_LAYERS):
             before, text = text, strip_controls(text, self.counts)
             if self.settings.markup:
                 text = strip_markup(text, self.counts)
-        return text
+            if text == before:
+                return text
+        return strip_controls(text, self.counts).translate(_DISARMED)

@@ -39,5 +39,11 @@ def test_text_that_only_looks_like_markup_stays(turn_after, text):
     assert turn_after(text) == text
 
 
+def test_endless_nesting_is_disarmed(turn_after):
+    text = turn_after("<" * 500 + "b>" * 500)
+    assert "<" not in text
+    assert turn_after(text) == text
+
+
 def test_markup_can_be_kept(turn_after):
     assert turn_after("<b>a</b>&amp;\x07", markup=False) == "<b>a</b>&amp;"
