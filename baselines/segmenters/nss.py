@@ -1,0 +1,27 @@
+"""The paper's first baseline, natural sentence segmentation: each question with the rest of its own sentence."""
+
+from typing import Self
+
+from qads.baselines.segmenters.question_rules import rule_tags
+from qads.baselines.segmenters.reading import read_clauses
+from qads.baselines.segmenters.segmenter import Segmenter, possible_links, strongest
+from qads.dataset.clauses import sentence_numbers
+from qads.schemas.records import Labelling, Post
+
+
+class SentenceSegmenter(Segmenter):
+    @classmethod
+    def _bundled(cls, kind: str) -> Self:
+        return cls(kind)
+
+    def _label_post(self, post: Post, given: Labelling | None) -> Labelling:
+        if given:
+            labelling = Labelling(tags=given.tags, duplicates=given.duplicates or [])
+        else:
+            labelling = Labelling(tags=[*rule_tags(read_clauses(post))], duplicates=[])
+        sentence, (sources, targets) = sentence_numbers(post), possible_links(labelling)
+        links = zip(sources.tolist(), targets.tolist())
+        labelling.links = strongest(
+            {(u, v): 1.0 for u, v in links if labelling.tags[u] == "C" and sentence[u] == sentence[v]}
+        )
+        return labelling

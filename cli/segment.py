@@ -1,0 +1,103 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from qads.cli import options
+from qads.cli.inputs import reads_records
+from qads.cli.terminal import note
+from qads.schemas.errors import DataError, UsageError
+
+if TYPE_CHECKING:
+    from qads.baselines.model import Model
+    from qads.dataset import Corpus, Workers
+    from qads.schemas import Record
+
+
+@click.command("segment")
+@options.output
+@click.option("--text", metavar="TEXT", help="Segment this text instead of IN.")
+@click.option(
+    "--model", default="segmenter", show_default=True, metavar="NAME|DIR", help="A segmenter's name or folder."
+)
+@click.option("--gold-tags", is_flag=True, help="Take the tags and duplicates from gold instead of finding them.")
+@click.option("--without", multiple=True, metavar="STAGE", help="Switch off a stage of cps or mqs; may be repeated.")
+@options.runs_on_workers
+@reads_records(required=False)
+def command(
+    records: Corpus | None,
+    output: str | None,
+    text: str | None,
+    model: str,
+    gold_tags: bool,
+    without: tuple[str, ...],
+    workers: Workers,
+) -> None:
+    """Split multi-sentence questions into short ones.
+
+    Writes posts, each with `clauses`, `prediction` and `segments`: one for each thing asked, with the context that it
+    needs. Of a session it takes the opening turn. The bundled models are segmenter, cps, mqs and nss.
+
+    \b
+    Example:
+      qads segment posts.jsonl -o segmented.jsonl
+      qads segment --text "My son is two. Can he eat nuts? Which vaccines are due?"
+    """
+    from qads.baselines.predictions import write_predictions
+
+    if (records is None) == (text is None):
+        raise UsageError("give either IN or --text")
+    loaded = _segmenter(model, without)
+    if records is None:
+        if gold_tags:
+            raise UsageError("--text has no gold to take tags from; leave out --gold-tags")
+        _segment_text(text or "", loaded, output)
+        return
+    posts = _within_limit(records) if records._options.skip_invalid else records
+    with TemporaryDirectory() as scratch:
+        if without:
+            loaded.save(model := str(Path(scratch, loaded.name)))
+        count = write_predictions(posts, output, model, takes="posts", use_gold=gold_tags, workers=workers)
+    note(f"Segmented {count:,} posts with {loaded.name}.")
+
+
+def _segmenter(name: str, without: tuple[str, ...]) -> Model[Any]:
+    from qads.baselines.catalogue import load_model
+    from qads.baselines.segmenters.cps import CpsSegmenter
+
+    model = load_model(name)
+    if model._takes != "posts":
+        raise UsageError(f"{model.name} is a matcher; use it with `qads match`, or choose segmenter, cps, mqs or nss")
+    if not without:
+        return model
+    if not isinstance(model, CpsSegmenter):
+        raise UsageError(f"{model.name} has no stages to switch off; add --model cps")
+    return model.without(*without)
+
+
+def _segment_text(text: str, model: Model[Any], output: str | None) -> None:
+    from qads.baselines.predictions import predict
+    from qads.dataset import write_records
+    from qads.schemas import Post
+    from qads.schemas.parsing import parse_record
+
+    [post] = predict([parse_record({"id": "text", "description": text}, "--text")], model)
+    write_records([post], output)
+    assert isinstance(post, Post)
+    lines = [f"{number}. {segment.text}" for number, segment in enumerate(post.segments or [], 1)]
+    note("\n".join(lines) or "Found no question in the text.")
+
+
+def _within_limit(records: Corpus) -> Iterator[Record]:
+    """That a post has too many clauses shows only once it is cut, which is after the reader has let it pass."""
+    from qads.dataset.clauses import as_post
+
+    for record in records:
+        try:
+            yield as_post(record)
+        except DataError as error:
+            records._admit(record.id, error)
