@@ -10,18 +10,25 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
-from qads.dataset.corpus import check_entry
 from qads.dataset.readers.inputs import Entry
 from qads.schemas.errors import DataError
 from qads.schemas.records import Post, Record, Session
 
 Item = TypeVar("Item", bound=Entry | Session | Post)
 Batch = list[Entry | Record]
-Work = Callable[[list[Record]], Any]
+Parse = Callable[[Entry], Record | DataError]
 
 _BATCH_RECORDS = 250
 _BATCH_CHARACTERS = 2_000_000
 _TURN_CHARACTERS = 30  # What a turn weighs besides its text.
+
+
+class Work(NamedTuple):
+    run: Callable[[list[Record]], Any]
+    parse: Parse
+
+    def checked(self, batch: Batch) -> list[Record | DataError]:
+        return [self.parse(item) if isinstance(item, Entry) else item for item in batch]
 
 
 class Reply(NamedTuple):
@@ -55,10 +62,6 @@ def batches_of(items: Iterable[Item]) -> Iterator[list[Item]]:
         yield batch
 
 
-def checked(batch: Batch) -> list[Record | DataError]:
-    return [check_entry(item) if isinstance(item, Entry) else item for item in batch]
-
-
 def outcomes_of(records: list[Record | DataError]) -> list[str | DataError]:
     """Each record's id, or why there is no record."""
     return [each if isinstance(each, DataError) else each.id for each in records]
@@ -69,10 +72,10 @@ def reply_to(work: bytes, batch: bytes) -> bytes:
     outcomes, result, failure = [], None, None
     with no_collection(), _kept_warnings() as warnings:
         try:
-            records = checked(pickle.loads(batch))
+            records = _loaded(work).checked(pickle.loads(batch))
             outcomes = outcomes_of(records)
             if valid := [each for each in records if not isinstance(each, DataError)]:
-                result = _loaded(work)(valid)
+                result = _loaded(work).run(valid)
         except Exception as error:
             error.add_note(f"In a worker: {traceback.format_exc()}")
             failure = error

@@ -5,6 +5,7 @@ import gzip
 import os
 import shutil
 import sys
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -113,13 +114,41 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
     target = path.resolve()
     _check_writable(target)  # Now, rather than after an hour's work.
     with drafting(target) as draft:
-        with draft.open("wb", buffering=2**20) as file:
+        with draft.open("wb", buffering=2**20) as file, _syncing(file.fileno()):
             if target.exists():
                 shutil.copymode(target, draft)
             yield file
             file.flush()
-            os.fsync(file.fileno())
         draft.replace(target)
+
+
+@contextmanager
+def _syncing(descriptor: int) -> Iterator[None]:
+    """The file is on the disk by the end. A large one goes there as it grows, rather than all after the work."""
+    done = threading.Event()
+    failures: list[OSError] = []
+
+    def sync() -> None:
+        try:
+            while not done.wait(0.2):
+                # Below this size the next step is better served by finding the whole file in the cache.
+                if os.fstat(descriptor).st_size > 2**27:
+                    os.fsync(descriptor)
+                    if hasattr(os, "posix_fadvise"):  # Gigabytes of output would push all else out of the cache.
+                        os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
+        except OSError as error:  # The system reports a failed write once, so it must not be lost here.
+            failures.append(error)
+
+    thread = threading.Thread(target=sync, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+    if failures:
+        raise failures[0]
+    os.fsync(descriptor)
 
 
 @contextmanager

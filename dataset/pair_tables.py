@@ -1,8 +1,10 @@
 """Pairs as Parquet. They are worked out as arrays of turn numbers, and the texts are never copied for each pair."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, pairwise
+from contextlib import contextmanager
+from itertools import chain, count, pairwise
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -26,94 +28,114 @@ def write_parquet(batches: Iterable[list[PairTurns]], file: BinaryIO, shape: Pai
     schema = pa.schema(zip(shape.columns, _TYPES))
     # Without Arrow's own schema in the file, readers see plain strings where we hand over dictionaries.
     options = {"store_schema": False, "dictionary_pagesize_limit": _GROUP_BYTES, "write_statistics": False}
-    with pq.ParquetWriter(file, schema, **options) as writer, ThreadPoolExecutor(1) as thread:
-        # Arrow needs no interpreter lock, so one group is encoded while the next is read.
-        count, writing = 0, thread.submit(int)
+    # One group is encoded while the next is read. Only writing to a Python file makes Arrow wait for the interpreter.
+    sink = pa.BufferedOutputStream(pa.PythonFile(file, "w"), 2**22)
+    with _detaching(sink), pq.ParquetWriter(sink, schema, **options) as writer, ThreadPoolExecutor(1) as thread:
+        pairs, writing = 0, thread.submit(int)
         for batch in filter(None, batches):
             for columns in _Turns(batch).groups(shape):
                 writing.result()
                 writing = thread.submit(writer.write_table, pa.Table.from_arrays(columns, schema=schema))
-                count += len(columns[0])
+                pairs += len(columns[0])
         writing.result()
-    return count
+    return pairs
+
+
+@contextmanager
+def _detaching(sink: pa.BufferedOutputStream) -> Iterator[None]:
+    """Empties the buffer and leaves the file open, which closing would not."""
+    try:
+        yield
+    finally:
+        sink.detach()
 
 
 class _Turns:
     """The turns of many sessions, numbered straight through."""
 
     def __init__(self, sessions: list[PairTurns]) -> None:
-        lengths = np.array([len(session.tags) for session in sessions])
+        ids, roles, texts, tags, links = zip(*sessions)
+        lengths = np.array(list(map(len, tags)))
         self.ends = lengths.cumsum()
-        self.starts = self.ends - lengths
-        self.session = np.repeat(np.arange(len(sessions)), lengths)
-        self.ids = _Texts([session.id for session in sessions])
-        self.texts = _Texts(list(chain.from_iterable(session.texts for session in sessions)))
-        roles = list(chain.from_iterable(session.roles for session in sessions))
-        codes = {role: code for code, role in enumerate(set(roles))}
-        self.role = np.fromiter(map(codes.__getitem__, roles), np.int32, len(roles))
-        self.tag = np.frombuffer("".join(session.tags for session in sessions).encode(), "S1")
-        links = np.fromiter(chain.from_iterable(chain.from_iterable(s.links for s in sessions)), int).reshape(-1, 2)
-        links += np.repeat(self.starts, [len(session.links) for session in sessions])[:, None]
-        self.answered = np.full(len(roles), -1)
-        self.answered[links[:, 0]] = links[:, 1]
+        self.session = np.arange(len(ids), dtype=np.int32).repeat(lengths)
+        self.index = _runs(np.zeros_like(lengths), lengths).astype(np.int32)
+        self.ids, self.texts = _Texts(ids), _Texts(chain.from_iterable(texts))
+        codes = defaultdict[str, int](count().__next__)
+        self.role = np.fromiter(map(codes.__getitem__, chain.from_iterable(roles)), np.int32, len(self.index))
+        self.tag = np.frombuffer("".join(tags).encode(), np.uint8)
+        answers, questions = np.fromiter(chain.from_iterable(chain.from_iterable(links)), int).reshape(-1, 2).T
+        self.answered = np.full_like(self.index, -1)
+        self.answered[answers + (self.ends - lengths).repeat(list(map(len, links)))] = questions
 
     def groups(self, shape: PairShape) -> Iterator[list[pa.Array]]:
         """The columns of each row group."""
-        questions = np.flatnonzero(self.tag == b"Q")
-        replies = np.flatnonzero((self.tag == b"A") | (self.tag == b"O"))
+        questions = np.flatnonzero(self.tag == ord("Q"))
+        replies = np.flatnonzero((self.tag == ord("A")) | (self.tag == ord("O")))
+        ids = _Dictionary(self.ids)
+        asked, replied = _Dictionary(self.texts, questions), _Dictionary(self.texts, replies)
+        said = _Dictionary(self.texts) if shape.history else None
+        for question, candidate in self._pairs(questions, replies, shape):
+            first, second = self.index.take(question), self.index.take(candidate)
+            label = np.packbits(self.answered.take(candidate) == first, bitorder="little")
+            yield [
+                ids.take(self.session.take(question)),
+                *map(_int32, [first, second, second - first]),
+                pa.Array.from_buffers(pa.bool_(), len(question), [None, pa.py_buffer(label)]),
+                asked.take(question),
+                replied.take(candidate),
+                *(self._histories(question, candidate, said) if said else []),
+            ]
+
+    def _pairs(self, questions: Numbers, replies: Numbers, shape: PairShape) -> Iterator[tuple[Numbers, Numbers]]:
         first = replies.searchsorted(questions)
         counts = replies.searchsorted(np.minimum(self.ends[self.session[questions]], questions + shape.reach + 1))
         counts -= first
         sizes = self.texts.sizes + 32  # With the numbers that go with a text.
         upto = sizes.cumsum()
         for some in _cuts(counts, _PAIRS_AT_ONCE):
-            question, candidate = questions[some].repeat(counts[some]), replies[_runs(first[some], counts[some])]
-            crossing = self.role[question] != self.role[candidate]
-            question, candidate = question[crossing], candidate[crossing]
-            size = sizes[question] + (upto[candidate] - upto[question] if shape.history else sizes[candidate])
+            question, candidate = questions[some].repeat(counts[some]), replies.take(_runs(first[some], counts[some]))
+            crossing = np.flatnonzero(self.role.take(question) != self.role.take(candidate))
+            question, candidate = question.take(crossing), candidate.take(crossing)
+            size = sizes.take(question) + (upto[candidate] - upto[question] if shape.history else sizes.take(candidate))
             for group in _cuts(size, _GROUP_BYTES):
-                yield self._columns(question[group], candidate[group], shape.history)
+                yield question[group], candidate[group]
 
-    def _columns(self, question: Numbers, candidate: Numbers, history: bool) -> list[pa.Array]:
-        session, distance = self.session[question], candidate - question
-        start, label = self.starts[session], np.packbits(self.answered[candidate] == question, bitorder="little")
-        columns = [
-            self.ids.take(session),
-            *map(_int32, [question - start, candidate - start, distance]),
-            pa.Array.from_buffers(pa.bool_(), len(question), [None, pa.py_buffer(label)]),
-            self.texts.take(question),
-            self.texts.take(candidate),
-        ]
-        if history:
-            between = _runs(question + 1, distance - 1)
-            own = self.role[between] == self.role[question].repeat(distance - 1)
-            for side in own, ~own:
-                offsets = _offsets(side)[_offsets(distance - 1)]
-                columns.append(pa.ListArray.from_arrays(_int32(offsets), self.texts.take(between[side])))
-        return columns
+    def _histories(self, question: Numbers, candidate: Numbers, texts: "_Dictionary") -> Iterator[pa.Array]:
+        lengths = candidate - question - 1
+        between = _runs(question + 1, lengths)
+        own = self.role.take(between) == self.role.take(question).repeat(lengths)
+        for side in own, ~own:
+            yield pa.ListArray.from_arrays(_int32(_offsets(side)[_offsets(lengths)]), texts.take(between[side]))
 
 
 class _Texts:
-    """Strings to pick from. Parquet takes a dictionary as it is only if no string is in it twice."""
+    """Encoded in one go, parted by a byte that UTF-8 never has. The array holds each text and then that byte."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
-        encoded = list(map(str.encode, texts))
-        self.sizes = np.fromiter(map(len, encoded), int, len(encoded))
-        buffers = pa.py_buffer(_offsets(self.sizes).astype(np.int32)), pa.py_buffer(b"".join(encoded))
-        distinct = pa.StringArray.from_buffers(len(encoded), *buffers).dictionary_encode()
-        self._distinct, self._codes = distinct.dictionary, np.frombuffer(distinct.indices.buffers()[1], np.int32)
+    def __init__(self, texts: Iterable[str]) -> None:
+        encoded = "\udcff".join(chain(texts, [""])).encode(errors="surrogateescape")
+        ends = np.flatnonzero(np.frombuffer(encoded, np.uint8) == 0xFF)
+        offsets = np.zeros(2 * len(ends) + 1, np.int32)
+        offsets[1::2], offsets[2::2] = ends, ends + 1
+        self.array = pa.StringArray.from_buffers(2 * len(ends), pa.py_buffer(offsets), pa.py_buffer(encoded))
+        self.sizes = np.diff(ends, prepend=0)
+
+
+class _Dictionary:
+    """Some of the texts, to pick from by their numbers. Parquet takes one as it is only if no text is in it twice."""
+
+    def __init__(self, texts: _Texts, numbers: Numbers | None = None) -> None:
+        numbers = np.arange(len(texts.sizes)) if numbers is None else numbers
+        encoded = texts.array.take(_int32(2 * numbers)).dictionary_encode()
+        self._distinct, self._codes = encoded.dictionary, np.zeros(len(texts.sizes), np.int32)
+        self._codes[numbers] = np.frombuffer(encoded.indices.buffers()[1] or b"", np.int32, len(numbers))
 
     def take(self, numbers: Numbers) -> pa.Array:
-        codes = self._codes[numbers]
-        used = np.zeros(len(self._distinct), bool)
-        used[codes] = True
-        dictionary = self._distinct.take(_int32(np.flatnonzero(used)))
-        return pa.DictionaryArray.from_arrays(_int32((used.cumsum() - 1)[codes]), dictionary, safe=False)
+        return pa.DictionaryArray.from_arrays(_int32(self._codes.take(numbers)), self._distinct, safe=False)
 
 
 def _int32(numbers: Numbers) -> pa.Array:
     # `pa.array` would import pandas, which takes as long as a million pairs do.
-    return pa.Array.from_buffers(pa.int32(), len(numbers), [None, pa.py_buffer(numbers.astype(np.int32))])
+    return pa.Array.from_buffers(pa.int32(), len(numbers), [None, pa.py_buffer(np.asarray(numbers, np.int32))])
 
 
 def _offsets(counts: Numbers) -> Numbers:
@@ -125,7 +147,9 @@ def _runs(starts: Numbers, counts: Numbers) -> Numbers:
     return np.arange(counts.sum()) + (starts - _offsets(counts)[:-1]).repeat(counts)
 
 
-def _cuts(sizes: Numbers, limit: int) -> Iterator[slice]:
+def _cuts(sizes: Numbers, limit: int) -> list[slice]:
     """Consecutive slices whose sizes sum to about `limit`."""
-    edges = np.flatnonzero(np.diff(sizes.cumsum() // limit, prepend=-1)).tolist()
-    return (slice(start, stop) for start, stop in pairwise([*edges, len(sizes)]))
+    if not len(sizes):
+        return []
+    edges = sizes.cumsum().searchsorted(np.arange(limit, sizes.sum(), limit)).tolist()
+    return [slice(start, stop) for start, stop in pairwise([0, *edges, len(sizes)]) if start < stop]

@@ -1,13 +1,12 @@
 """A session cut down to what its pairs are made from. The pairs are far larger, so this is what workers send back."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from qads.dataset.corpus import only_sessions
 from qads.dataset.labels import LabelSources
 from qads.schemas.errors import DataError, UsageError
 from qads.schemas.limits import MAX_TURNS
-from qads.schemas.records import Labelling, Record, Session
+from qads.schemas.records import Labelling, Post, Record, Session
 from qads.schemas.rules import Link
 
 MAX_HISTORY_TURNS = 500
@@ -46,13 +45,18 @@ def pair_turns(session: Session, labelling: Labelling, shape: PairShape) -> Pair
             f"record {session.id} has {len(session.turns):,} turns, and history grows with the cube of the length; "
             f"over {MAX_HISTORY_TURNS} turns, give --max-distance N or --no-history"
         )
-    tags = [tag or "-" for tag in labelling.tags]
-    for _, question in labelling.links:
-        tags[question] = "Q"  # An unlabelled turn may be a link's target.
+    tags: list[Any] = labelling.tags
+    if not labelling.complete:  # An unlabelled turn may be a link's target.
+        answered = {question for _, question in labelling.links}
+        tags = [tag or ("Q" if turn in answered else "-") for turn, tag in enumerate(tags)]
     return PairTurns(session.id, session.roles, session.texts, "".join(tags), labelling.links)
 
 
 def labelled_turns(shape: PairShape, records: Iterable[Record]) -> tuple[list[PairTurns], LabelSources]:
-    sources = LabelSources()
-    chosen = ((session, sources.choose(session)) for session in only_sessions(records, "build-pairs"))
-    return [pair_turns(session, labelling, shape) for session, labelling in chosen if labelling], sources
+    sessions, sources = [], LabelSources()
+    for record in records:
+        if isinstance(record, Post):
+            raise DataError(f"record {record.id} is a post, and build-pairs takes sessions")
+        if labelling := sources.choose(record):
+            sessions.append(pair_turns(record, labelling, shape))
+    return sessions, sources

@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from qads.dataset.files import PathLike, extension, output_file
 from qads.dataset.labels import LabelSources
 from qads.dataset.pair_turns import PairShape, PairTurns, labelled_turns
+from qads.dataset.quick_parsing import quick_entry
 from qads.dataset.workers import Workers, map_batches
 from qads.schemas.errors import UsageError
 from qads.schemas.records import Record
@@ -33,7 +34,8 @@ def write_pairs(
     shape, sources = PairShape(history, max_distance), LabelSources()
 
     def batches() -> Iterator[list[PairTurns]]:
-        for sessions, counted in map_batches(partial(labelled_turns, shape), records, workers, "Building pairs"):
+        work = partial(labelled_turns, shape)
+        for sessions, counted in map_batches(work, records, workers, "Building pairs", parse=quick_entry):
             sources.add(counted)
             yield sessions
 

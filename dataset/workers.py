@@ -10,8 +10,8 @@ from functools import partial
 from itertools import chain
 from typing import Any, Protocol, TypeVar
 
-from qads.dataset.batches import Batch, Reply, Work, batches_of, checked, no_collection, outcomes_of
-from qads.dataset.corpus import Corpus
+from qads.dataset.batches import Batch, Parse, Reply, Work, batches_of, no_collection, outcomes_of
+from qads.dataset.corpus import Corpus, check_entry
 from qads.dataset.processes import Processes, cores
 from qads.dataset.progress import progress
 from qads.dataset.readers.inputs import Entry
@@ -48,7 +48,12 @@ class _Pool(Protocol):
 
 
 def map_batches(
-    work: Callable[[list[Record]], Result], records: Iterable[Record], workers: Workers | None = None, doing: str = ""
+    work: Callable[[list[Record]], Result],
+    records: Iterable[Record],
+    workers: Workers | None = None,
+    doing: str = "",
+    *,
+    parse: Parse = check_entry,
 ) -> Iterator[Result]:
     """`work` of each batch, in order. Where the batches are cut does not depend on `workers`.
 
@@ -58,7 +63,7 @@ def map_batches(
     corpus = records if isinstance(records, Corpus) else None
     batches: Iterator[Batch] = batches_of(corpus._entries() if corpus else records)
     with progress(doing, partial(_size, records)) as advance:
-        for batch, results in _run(work, batches, workers or Workers(), records):
+        for batch, results in _run(Work(work, parse), batches, workers or Workers(), records):
             yield from results
             advance(len(batch))
 
@@ -98,9 +103,9 @@ def _pool(work: Work, jobs: int, scheduler: str | None) -> _Pool:
 
 def _work_here(work: Work, batch: Batch, records: Iterable[Record]) -> list[Any]:
     with no_collection():
-        found = checked(batch)
+        found = work.checked(batch)
         kept = [record for record, keep in zip(found, _admitted(batch, outcomes_of(found), records)) if keep]
-        results = [work(kept)] if kept else []  # type: ignore[arg-type]
+        results = [work.run(kept)] if kept else []  # type: ignore[arg-type]
         del found, kept  # Before the collector is back, which would go through them all.
     return results
 
@@ -124,7 +129,7 @@ def _admitted(batch: Batch, outcomes: list[str | DataError], records: Iterable[R
 
 def _size(records: Iterable[Record], enough: float = float("inf")) -> int | None:
     if isinstance(records, Corpus):
-        return count_lines(records._inputs, enough)
+        return count_lines(records.inputs, enough)
     return len(records) if isinstance(records, Sized) else None
 
 
