@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import logging
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -15,6 +17,8 @@ from typing import Any, NamedTuple
 from qads.dataset.readers.inputs import Input
 from qads.schemas.errors import DataError, QadsError
 from qads.schemas.limits import MAX_LINE_BYTES
+
+log = logging.getLogger(__name__)
 
 Row = tuple[int, list[str]]  # Its number, as an editor or Excel shows it, and its cells.
 HeaderTest = Callable[[list[str]], bool]
@@ -40,8 +44,11 @@ def cell_text(value: Any) -> str:
             return value
         case None:
             return ""
+        case float() if value.is_integer():
+            # Past this size the last digits are lost, and must not pass for true ones.
+            return str(int(value)) if abs(value) < 2**53 else repr(value).upper()
         case float():
-            return "" if value != value else str(int(value)) if value.is_integer() else repr(value)
+            return "" if math.isnan(value) else repr(value)
         case datetime():
             return value.isoformat(" ")
         case date() | time():
@@ -112,6 +119,8 @@ def workbook_grids(source: Input, is_header: HeaderTest) -> list[Grid]:
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         if (wanted := source.options.sheet) is None:
             names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+            for name in (sheet.name for sheet in sheets if sheet.name not in names):
+                log.warning("%s: left out the hidden sheet %s; --sheet reads it alone", source, name)
         elif not (names := [each.name for each in sheets if each.name.strip().casefold() == wanted.strip().casefold()]):
             raise DataError(f"{source} has no sheet {wanted}; its sheets are {', '.join(book.sheet_names)}")
         read = {name: _sheet_rows(book.get_sheet_by_name(name)) for name in names}

@@ -19,7 +19,8 @@ log = logging.getLogger(__name__)
 
 Key = str | int  # A session's id, or its count in a table that has no ids.
 
-_ROUNDED = re.compile(r"\d(\.\d+)?E\+\d\d")
+_NARROW = str.maketrans("０１２３４５６７８９", "0123456789")
+_ROUNDED = re.compile(r"\d(\.\d+)?E\+\d\d|\d{16}\.0")
 
 
 class Group(NamedTuple):
@@ -91,7 +92,7 @@ def _keyed(sheet: Sheet, fields: Fields, column: int | None) -> Iterator[tuple[K
     exact = "text" not in fields
     for number, cells in sheet.raw_rows():
         if column is not None:
-            key = (cells[column] if exact else cells[column].strip()) or key
+            key = (cells[column] if exact else cells[column].strip().translate(_NARROW)) or key
         elif "turn" in fields:
             turn = cells[fields["turn"]].strip()
             first_turn = first_turn or turn

@@ -16,7 +16,9 @@ _DAY = 86_400
 _YEAR_LAST = re.compile(r"(?<![\d/.:-])(\d\d?)([/.-])(\d\d?)\2(?:\d{4}|\d\d)(?!\d)")
 _CHINESE_DATE = re.compile(r"(?:(\d+)\s*年)?\s*(\d+)\s*月\s*(\d+)\s*[日号]?")
 _CHINESE_CLOCK = re.compile(r"(上午|凌晨|早上|中午|下午|晚上)?\s*(\d+)[:时点](\d+)(?:[:分](\d+))?[分秒]?")
-_TURN = re.compile(r"(?:turn|t|#|第)?[ _-]?(.+?)[轮楼句条]?", re.IGNORECASE)
+_NUMBER = re.compile(r"\d+(\.\d+)?([eE]\+?\d+)?")
+_EXCEL = re.compile(r"(\d{4})/(\d\d?)/(\d\d?) (\d\d?):(\d\d)(?::(\d\d))?")
+_TURN = re.compile(r"(?:(?:turn|t|#|第)[ _-]?)?(.+?)[轮楼句条]?", re.IGNORECASE)
 _NO_DATE = datetime(1904, 1, 1)  # A leap year, so that 29 February needs no year.
 
 
@@ -39,6 +41,9 @@ def by_time(cells: Sequence[Cell], days_first: bool | None) -> list[int]:
     ambiguous = next((cell for cell in cells if _YEAR_LAST.search(cell[1])), None) if days_first is None else None
     advice = "is not a time like 2024-01-31 09:30; mend it, or keep the rows' order with --column time="
     order = _sorted(_past_midnight(_keys(cells, lambda text: _seconds(text, bool(days_first)), advice)))
+    numbers = [cell for cell in cells if _NUMBER.fullmatch(cell[1])]
+    if 0 < len(numbers) < sum(1 for _, text in cells if text):
+        raise DataError(f"{numbers[0][0]}: unlike the others of its session, {numbers[0][1]} {advice}")
     if ambiguous and order != by_time(cells, True):
         raise DataError(
             f"{ambiguous[0]}: {ambiguous[1]} may have the day or the month first, and the order of the turns depends "
@@ -81,10 +86,12 @@ def _number(text: str) -> float:
 
 
 def _seconds(text: str, days_first: bool) -> float:
-    if re.fullmatch(r"\d+(\.\d+)?([eE]\+?\d+)?", text):
+    if _NUMBER.fullmatch(text):
         return _number(text)  # Unix time and a spreadsheet's serial numbers sort as they are.
     try:
-        moment = datetime.fromisoformat(text)
+        # These two spellings are most of all there are, and dateutil is slow.
+        excel = _EXCEL.fullmatch(text)
+        moment = datetime(*map(int, excel.groups("0"))) if excel else datetime.fromisoformat(text)  # type: ignore[arg-type]
     except ValueError:
         from dateutil import parser
 

@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from statistics import multimode
 
 from qads.dataset.formats import format_of
 from qads.dataset.readers.grids import HEAD_ROWS, Grid, HeaderTest, Row, delimited_grids, parquet_grids, workbook_grids
@@ -71,18 +71,23 @@ def find_header(grid: Grid, is_header: HeaderTest) -> Sheet | None:
     head = list(islice(((number, cells) for number, cells in grid.rows() if any(map(str.strip, cells))), HEAD_ROWS))
     if not head:
         return None
-    filled = {number: sum(1 for cell in cells if cell.strip()) for number, cells in head}
-    usual = max(Counter(filled.values()).items(), key=lambda each: each[::-1])[0]
+    filled = {number: [i for i, cell in enumerate(cells) if cell.strip()] for number, cells in head}
+    count, last = _usual(map(len, filled.values())), _usual(columns[-1] for columns in filled.values())
     # A title, or a detail such as `Description: March`, is narrower than the table under it.
     accepted = [row for row in head if is_header(row[1])]
-    wide = [row for row in accepted or head if filled[row[0]] >= usual - 1 and filled[row[0]] * 2 > usual]
-    number, cells = (wide or accepted)[0]
+    full = [row for row in accepted or head if len(filled[row[0]]) >= max(count - 1, count // 2 + 1)]
+    wide = [row for row in full if filled[row[0]][-1] >= last]
+    number, cells = (wide or full or accepted)[0]
     return Sheet(grid, list(map(_name, cells)), number, bool(accepted))
 
 
 def column_key(name: str) -> str:
     """A column's name without what varies between typists: `Session ID`, `session_id` and `sessionId` are one."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold()) or name.strip()
+
+
+def _usual(values: Iterable[int]) -> int:
+    return max(multimode(values))
 
 
 def _name(cell: str) -> str:

@@ -112,7 +112,7 @@ def _session(lines: list[_Line], where: str, speakers: Collection[str]) -> dict[
     if len(usual) > 1:
         named.pop("*", None)
         sure = usual | {line.name.casefold() for line in lines if line.time or role_for(line.name, named)}
-        for name in sorted(names - sure):
+        for name in sorted({line.name for line in lines if line.name.casefold() in names - sure}):
             log.warning("%s: read `%s:` as text; if it is a speaker, give --role %s=ROLE", where, name, name)
         names &= sure
     heading: list[str] = []

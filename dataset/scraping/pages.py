@@ -33,7 +33,8 @@ class Page(NamedTuple):
 
 def decode(body: bytes, content_type: str, encoding: str | None) -> str | Miss:
     name, text = html_to_unicode(f"text/html; charset={encoding}" if encoding else content_type, body)
-    if text.count("\ufffd") * 10 > len(re.findall(r"[^\x00-\x7f]", text)) * 3 + 30:
+    # Old forums have a broken character here and there; a wrong encoding breaks most.
+    if (broken := text.count("\ufffd")) > 8 and broken * 3 > len(re.findall(r"[^\x00-\x7f]", text)):
         return Miss(UNDECODED, f"it is not {name} text; give its encoding, as in --encoding gb18030")
     return text
 
