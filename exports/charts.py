@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-_LABEL_WIDTH = 22
+_LABEL_WIDTH = 19
 
 
 class Bar(NamedTuple):
