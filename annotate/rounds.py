@@ -1,0 +1,38 @@
+"""What a project holds already. Each task notes its round, so a push that was cut short can be told and finished."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+
+class Pushed(NamedTuple):
+    """A task on the server, without its data."""
+
+    id: int
+    about: dict[str, Any]
+    overlap: int
+    annotations: int
+
+
+class Rounds:
+    FIELDS = "id,meta,overlap,total_annotations"
+
+    def __init__(self, tasks: Iterable[dict[str, Any]]) -> None:
+        by_record = defaultdict(list)
+        for task in sorted(tasks, key=lambda task: task["id"]):
+            if about := (task["meta"] or {}).get("qads"):
+                by_record[about["id"]].append(Pushed(task["id"], about, task["overlap"], task["total_annotations"]))
+        self.tasks: dict[str, list[Pushed]] = dict(by_record)
+        self._latest = max((task.about["round"] for each in by_record.values() for task in each), default=0)
+
+    def next_round(self, sample: int | None) -> tuple[int, list[str]]:
+        """The number of the round to push, and the records that an interrupted push has begun it with."""
+        begun = [name for name, tasks in self.tasks.items() if any(t.about["round"] == self._latest for t in tasks)]
+        closed = any(task.about.get("last") for name in begun for task in self.tasks[name])
+        full = closed or not begun or (sample is not None and len(begun) >= sample)
+        return (self._latest + 1, []) if full and all(map(self.whole, begun)) else (self._latest, begun)
+
+    def whole(self, name: str) -> bool:
+        """Whether each window of the record is there, and has been given its overlap."""
+        tasks = self.tasks[name]
+        return len(tasks) >= tasks[0].about["windows"] and not any("overlap" in task.about for task in tasks)
