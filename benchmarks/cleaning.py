@@ -92,13 +92,14 @@ def accuracy() -> None:
 
 def speed() -> None:
     corpus = large_corpus(14_000)
-    ours = timed(*QADS, "clean", corpus, "-o", OUT, "--jobs", 1, repeats=2)
     theirs = timed(sys.executable, "-c", DATASKETCH, corpus, repeats=2)
-    print(
-        f"clean, 14,000 sessions, one core: {ours.seconds:.1f} s; datasketch {theirs.seconds:.1f} s; "
-        f"{theirs.seconds / ours.seconds:.1f} times as fast (target 2), "
-        f"{theirs.cpu_seconds / ours.cpu_seconds:.1f} by CPU time"
-    )
+    for cores, options in ("all cores", ()), ("one core", ("--jobs", 1)):
+        ours = timed(*QADS, "clean", corpus, "-o", OUT, *options, repeats=2)
+        print(
+            f"clean, 14,000 sessions, {cores}: {ours.seconds:.1f} s; datasketch {theirs.seconds:.1f} s; "
+            f"{theirs.seconds / ours.seconds:.1f} times as fast (target 2); "
+            f"CPU {ours.cpu_seconds:.1f} s against {theirs.cpu_seconds:.1f} s"
+        )
 
 
 def scale() -> None:

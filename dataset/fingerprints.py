@@ -35,11 +35,12 @@ class Shingles(NamedTuple):
     quieter: NDArray[np.uint32]
 
 
-def fingerprints(records: Sequence[Record]) -> Fingerprints:
-    prints = np.zeros(len(records), FINGERPRINT)
-    if not records:
+def fingerprints(texts: Sequence[str]) -> Fingerprints:
+    """One for the `whole_text` of each record."""
+    prints = np.zeros(len(texts), FINGERPRINT)
+    if not texts:
         return prints
-    codes, starts = _characters([_whole_text(record) for record in records])
+    codes, starts = _characters(texts)
     ends = [*starts[1:], len(codes)]
     digests = (hashlib.blake2b(codes[a:b].tobytes(), digest_size=8).digest() for a, b in zip(starts, ends))
     prints["exact"] = np.frombuffer(b"".join(digests), "<u8")
@@ -55,7 +56,7 @@ def fingerprints(records: Sequence[Record]) -> Fingerprints:
 
 
 def shingles(record: Record) -> Shingles:
-    codes, starts = _characters([_whole_text(record), _quieter_text(record)])
+    codes, starts = _characters([whole_text(record), _quieter_text(record)])
     hashes, cut = _hashes(codes), starts[1]
     return Shingles(np.unique(hashes[:cut][codes[:cut] > 0]), np.unique(hashes[cut:][codes[cut:] > 0]))
 
@@ -73,7 +74,8 @@ def overlap(one: Shingles, other: Shingles) -> float:
     return min(shares)
 
 
-def _whole_text(record: Record) -> str:
+def whole_text(record: Record) -> str:
+    """The turns, or the title and description, with U+0001 between them."""
     if isinstance(record, Session):
         return "\1".join(record.texts)
     return f"{record.title}\1{record.description}" if record.title or record.description else "".join(record.texts)
@@ -89,7 +91,7 @@ def _quieter_text(record: Record) -> str:
     return "\1".join(turn.text for turn in record.turns if turn.role != talker)
 
 
-def _characters(texts: list[str]) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
+def _characters(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
     """The code points of all the texts, without case, width or spaces, each padded with zeros; and their starts."""
     joined = "".join(text.replace("\0", "") + _PADDING for text in texts).lower()
     codes = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), "<u4")

@@ -14,7 +14,7 @@ import numpy as np
 
 from qads.dataset.duplicates import Families, find_copies
 from qads.dataset.files import PathLike, output_file, output_folder
-from qads.dataset.fingerprints import Fingerprints, fingerprints
+from qads.dataset.fingerprints import Fingerprints, fingerprints, whole_text
 from qads.dataset.manifest import MANIFEST, SPLITS, Manifest, read_earlier
 from qads.dataset.placement import Group, apportion, place
 from qads.dataset.reports import Table
@@ -154,7 +154,7 @@ def _set_aside(records: Iterable[Record], spool: Spool, group_by: str | None) ->
 
 def _digest(group_by: str | None, batch: list[Record]) -> tuple[list[bytes], list[_Key], Fingerprints]:
     keys = [_Key(each.id, model_assisted(each), _field(each, group_by), _field(each, "cut_from")) for each in batch]
-    return [dump_record(record) for record in batch], keys, fingerprints(batch)
+    return [dump_record(record) for record in batch], keys, fingerprints(list(map(whole_text, batch)))
 
 
 def _field(record: Record, name: str | None) -> str | None:

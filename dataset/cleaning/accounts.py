@@ -66,7 +66,7 @@ class Accounts:
 
 def _names(record: Record) -> set[str]:
     turns = record.turns if isinstance(record, Session) else []
-    metas = [record.meta, *(turn.meta for turn in turns if turn.meta)]
+    metas = filter(None, [record.meta, *[turn.meta for turn in turns]])
     # A role with another name as its speaker is a side, whatever it is called.
     return {turn.speaker or turn.role for turn in turns} | {name for meta in metas for _, name in _named_fields(meta)}
 

@@ -8,7 +8,7 @@ from qads.dataset.cleaning.posts import clean_post
 from qads.dataset.cleaning.sessions import clean_session
 from qads.dataset.cleaning.settings import CleanSettings
 from qads.dataset.cleaning.texts import TextRules
-from qads.dataset.cleaning.threads import cut_thread
+from qads.dataset.cleaning.threads import count_parties, cut_thread, people_of
 from qads.schemas.limits import MAX_CHARACTERS
 from qads.schemas.records import Record, Session
 
@@ -39,7 +39,7 @@ class Cleaner:
             rules.accounts.rename(record, rules.counts)
         if removed is None:
             self._file(record, "empty")
-        elif self._settings.two_party and isinstance(record, Session) and len(set(record.roles)) > 2:
+        elif self._settings.two_party and isinstance(record, Session) and len(set(people_of(record))) > 2:
             dialogues = cut_thread(record, rules.counts)
             self._note(dialogues[0], rules.counts)
             for dialogue in dialogues:
@@ -73,7 +73,7 @@ class Cleaner:
             settings = self._settings
             for unit, count, least, most in (
                 ("turns", len(record.turns), settings.min_turns, settings.max_turns),
-                ("parties", len(set(record.roles)), settings.min_parties, settings.max_parties),
+                ("parties", count_parties(record), settings.min_parties, settings.max_parties),
             ):
                 if not least <= count <= (most or count):
                     return f"too_few_{unit}" if count < least else f"too_many_{unit}"

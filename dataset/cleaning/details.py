@@ -17,7 +17,7 @@ _SUSPECT = re.compile(
     r"[\d@＠:一幺](?:(?<=\d)(?:(?:[-\s.．－–—‑:()（）]{0,3}\d){4}|(?: ?[.．] ?\d){3})"
     r"|(?<=[@＠])|(?<=:)[0-9a-fA-F]{0,4}:|(?<=[一幺]) ?[三四五七八九] ?[零〇一幺二三四五六七八九])"
 )
-_WECHAT_NAME = re.compile("微 ?信|薇 ?信|威 ?信|v ?信|加 ?v|weixin|wechat|vx|wx|ｖｘ|ｗｘ")
+_WECHAT_NAME = re.compile("[微薇威加vVwWｖｗＶＷ] ?(?:[信vVxXｘＸ]|[eE](?i:ixin|chat))")
 PLACEHOLDER = re.compile(rf"\[(?:{'|'.join(get_args(Detail)).upper()})\]")
 
 _START = r"(?<!\d)(?<!\d\.)"
@@ -176,7 +176,7 @@ def mask_details(texts: list[str], kinds: Collection[Detail], counts: Counter[st
     """Texts that follow one another, with a placeholder such as `[PHONE]` for each detail of those kinds."""
     joined = "\0".join(texts) if kinds else ""
     suspects = texts_matching(_SUSPECT, joined)
-    suspects += [index + step for index in texts_matching(_WECHAT_NAME, joined.lower()) for step in (0, 1)]
+    suspects += [index + step for index in texts_matching(_WECHAT_NAME, joined) for step in (0, 1)]
     masked = list(texts)
     for index in set(suspects) - {len(texts)}:
         # A number is often the whole answer to a request for it, so the end of the text before is looked at too.

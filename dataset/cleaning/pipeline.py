@@ -17,7 +17,7 @@ from qads.dataset.cleaning.settings import CleanSettings, read_settings
 from qads.dataset.corpus import Corpus
 from qads.dataset.duplicates import Copy, find_copies
 from qads.dataset.files import PathLike, output_file
-from qads.dataset.fingerprints import Fingerprints, fingerprints
+from qads.dataset.fingerprints import Fingerprints, fingerprints, whole_text
 from qads.dataset.spool import Spool, spooling
 from qads.dataset.workers import Workers, map_batches
 from qads.schemas.errors import UsageError
@@ -110,18 +110,21 @@ def check_apart(records: Iterable[Record], path: PathLike | None, **others: Path
 
 def _clean_batch(settings: CleanSettings, copying: bool, records: list[Record]) -> _Batch:
     cleaner = Cleaner(settings)
+    kept, lines, texts = cleaner.kept, list[bytes](), list[str]()
     for record in records:
         cleaner.add(record.model_copy(deep=True) if copying else record)
-    kept = cleaner.kept
+        for each in kept[len(lines) :]:  # Now, while its turns are still in the processor's cache.
+            lines.append(dump_record(each))
+            texts.append(whole_text(each))
     return _Batch(
         read=len(records),
-        lines=[dump_record(record) for record in kept],
+        lines=lines,
         rejects=b"".join(map(dump_record, cleaner.rejects)),
         counts=cleaner.counts,
         common_roles=Counter({role: n for role, n in cleaner.renamed_roles.items() if 2 * n > len(records)}),
-        prints=fingerprints(kept if settings.duplicates else []),
+        prints=fingerprints(texts if settings.duplicates else []),
         labellings=[len(record.annotations) + bool(record.gold) for record in kept],
-        line_keys=[line_keys(record) for record in kept],
+        line_keys=list(map(line_keys, texts)),
     )
 
 

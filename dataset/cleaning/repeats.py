@@ -6,19 +6,21 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from qads.schemas.records import Record, Session
+from qads.dataset.fingerprints import whole_text
+from qads.schemas.records import Record
 
 # In bytes of UTF-8, spaces aside: six Han characters. A shorter line that is frequent is a reply, such as 好的.
 _SHORTEST = 18
 _FEWEST_RECORDS = 3
 _SHOWN = 20
+_TURNS_AS_LINES = bytes.maketrans(b"\1", b"\n")
 
 LineKeys = NDArray[np.uint64]
 
 
-def line_keys(record: Record) -> LineKeys:
-    """A hash of each of the record's longer lines."""
-    lines = _text(record).replace(" ", "").encode().split(b"\n")
+def line_keys(text: str) -> LineKeys:
+    """A hash of each of the longer lines in a record's `whole_text`."""
+    lines = text.encode().translate(_TURNS_AS_LINES, b" ").split(b"\n")
     return np.fromiter({len(line) << 32 | crc32(line) for line in lines if len(line) >= _SHORTEST}, np.uint64)
 
 
@@ -34,11 +36,7 @@ def repeated_lines(keys: Sequence[LineKeys], fetch: Callable[[int], Record]) -> 
         if counts[index] >= _FEWEST_RECORDS:
             record = fetch(int(np.searchsorted(ends, np.argmax(every == distinct[index]), side="right")))
             checksum = int(distinct[index]) & 0xFFFFFFFF
-            lines = _text(record).split("\n")
+            lines = whole_text(record).replace("\1", "\n").split("\n")
             text = next(line for line in lines if crc32(line.replace(" ", "").encode()) == checksum)
             found.append((text, int(counts[index])))
     return found
-
-
-def _text(record: Record) -> str:
-    return "\n".join(record.texts if isinstance(record, Session) else [record.title, record.description])

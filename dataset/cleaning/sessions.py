@@ -34,7 +34,8 @@ def clean_session(session: Session, rules: TextRules, notices: Notices) -> list[
         if len(numbers) < len(roles):
             keep_only(session, numbers, rules.counts)
         for turn, text in zip(session.turns, texts):
-            turn.text = text
+            if turn.text != text:
+                turn.text = text
     return [_reject(session, number, roles[number], lines, rules) for number, lines in sorted(removed.items())]
 
 

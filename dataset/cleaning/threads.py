@@ -6,20 +6,35 @@ from collections import Counter
 from qads.dataset.cleaning.reindexing import keep_only
 from qads.schemas.records import Session
 
+Person = tuple[str, str | None]  # A role and a speaker.
+
 _ADDRESS = re.compile(r"@([^\s:：,，]+)|([^\s:：,，]+) ?[:：,，]")
+
+
+def count_parties(session: Session) -> int:
+    """A role is one party, however many speak for it, except `responder`, which `scrape` gives all but the opener."""
+    if "responder" not in (roles := set(session.roles)):
+        return len(roles)
+    return len(roles) - 1 + len({turn.speaker for turn in session.turns if turn.role == "responder"})
+
+
+def people_of(thread: Session) -> list[Person]:
+    """Who speaks in each turn. The opener's whole side counts as one."""
+    opener = thread.turns[0].role
+    return [(turn.role, None if turn.role == opener else turn.speaker) for turn in thread.turns]
 
 
 def cut_thread(thread: Session, counts: Counter[str]) -> list[Session]:
     """Each dialogue has one respondent's turns, and the opener's, except those meant only for other respondents."""
-    roles = thread.roles
-    opener, *respondents = dict.fromkeys(roles)
-    meant_for = _addressees(thread)
+    people = people_of(thread)
+    opener, *respondents = dict.fromkeys(people)
+    meant_for = _addressees(thread, people)
     dialogues = []
     for number, respondent in enumerate(respondents, 1):
         kept = [
             turn
-            for turn, role in enumerate(roles)
-            if role == respondent or (role == opener and respondent in meant_for.get(turn, {respondent}))
+            for turn, person in enumerate(people)
+            if person == respondent or (person == opener and respondent in meant_for.get(turn, {respondent}))
         ]
         # What was done to the thread is counted once, on its first dialogue.
         meta = {key: value for key, value in thread.meta.items() if key != "cleaning" or number == 1}
@@ -33,23 +48,22 @@ def cut_thread(thread: Session, counts: Counter[str]) -> list[Session]:
     return dialogues
 
 
-def _addressees(thread: Session) -> dict[int, set[str]]:
+def _addressees(thread: Session, people: list[Person]) -> dict[int, set[Person]]:
     """The respondents whom a later turn of the opener names or answers, with any who answered that turn."""
-    roles = thread.roles
-    role_of = {name: turn.role for turn in thread.turns if turn.role != roles[0] for name in (turn.role, turn.speaker)}
-    meant_for: dict[int, set[str]] = {}
+    named = {speaker or role: (role, speaker) for role, speaker in people if role != people[0][0]}
+    meant_for: dict[int, set[Person]] = {}
     for index, turn in enumerate(thread.turns[1:], 1):
         address = _ADDRESS.match(turn.text)
         meta = turn.meta or {}
         for name in str(meta.get("to", meta.get("recipient", ""))), address and (address[1] or address[2]):
-            if name and name in role_of:
-                meant_for.setdefault(index, set()).add(role_of[name])
+            if name and name in named:
+                meant_for.setdefault(index, set()).add(named[name])
     links = [link for each in (*thread.annotations, thread.gold, thread.prediction) if each for link in each.links]
     for answer, question in links:
-        meant_for.setdefault(answer, set()).add(roles[question])
+        meant_for.setdefault(answer, set()).add(people[question])
     for answer, question in links:
         if question in meant_for:
-            meant_for[question].add(roles[answer])
+            meant_for[question].add(people[answer])
     return meant_for
 
 

@@ -3,7 +3,7 @@ import random
 import numpy as np
 
 from qads.dataset.duplicates import find_copies
-from qads.dataset.fingerprints import fingerprints, overlap, shingles
+from qads.dataset.fingerprints import fingerprints, overlap, shingles, whole_text
 from tests.builders import session
 
 
@@ -12,13 +12,17 @@ def han(seed, length):
     return "".join(chr(draws.randrange(0x4E00, 0x9000)) for _ in range(length))
 
 
+def prints_of(records):
+    return fingerprints([whole_text(record) for record in records])
+
+
 def copies_in(records, **options):
-    return list(find_copies(fingerprints(records), records.__getitem__, range(len(records)), **options))
+    return list(find_copies(prints_of(records), records.__getitem__, range(len(records)), **options))
 
 
 def test_a_fingerprint_does_not_depend_on_its_batch():
     records = [session("PD", texts=texts) for texts in ([han(0, 50), "ok"], ["", ""], ["a\0b", "İ" * 200])]
-    assert fingerprints(records).tobytes() == b"".join(fingerprints([each]).tobytes() for each in records)
+    assert prints_of(records).tobytes() == b"".join(prints_of([each]).tobytes() for each in records)
 
 
 def test_signatures_estimate_the_true_overlap():
@@ -26,7 +30,7 @@ def test_signatures_estimate_the_true_overlap():
     for seed in range(60):
         text = han(seed, 400)
         pair = [session("P", texts=[text[:300]]), session("P", texts=[text[seed : 300 + seed]])]
-        one, other = fingerprints(pair)["signature"]
+        one, other = prints_of(pair)["signature"]
         errors.append((one == other).mean() - overlap(*map(shingles, pair)))
     assert abs(np.mean(errors)) < 0.015
     assert np.std(errors) < 0.05
@@ -43,7 +47,7 @@ def test_shared_boilerplate_costs_few_comparisons_and_hides_no_copy():
     records = [session("PD", texts=[han(n, 30), han(-1000, 200)]) for n in range(300)]
     records.append(session("PD", texts=[records[5].texts[0] + "吗", records[5].texts[1]]))
     fetched = []
-    found = find_copies(fingerprints(records), lambda n: fetched.append(n) or records[n], range(301))
+    found = find_copies(prints_of(records), lambda n: fetched.append(n) or records[n], range(301))
     assert list(found) == [(300, 5, False)]
     assert len(fetched) <= 5 * len(records)
 

@@ -109,6 +109,20 @@ def test_a_thread_is_cut_into_the_openers_dialogues(cleaned):
     assert (report.changed, report.removed) == ({"thread": 1}, {})
 
 
+def test_the_responders_of_a_scraped_thread_are_parties_and_a_sides_agents_are_not(cleaned):
+    def thread(role):
+        record = session(["asker", role, role, "asker"], texts=["why?", "reboot", "update", "@cat thanks"])
+        for turn, speaker in zip(record.turns, ["ann", "bob", "cat", "ann"]):
+            turn.speaker = speaker
+        return [record]
+
+    assert cleaned(thread("responder"), max_parties=2)[2].dropped == {"too_many_parties": 1}
+    assert cleaned(thread("agent"), max_parties=2)[2].dropped == {}
+    (first, second), _, _ = cleaned(thread("responder"), max_parties=2, two_party=True)
+    assert first.texts == ["why?", "reboot"]
+    assert second.texts == ["why?", "update", f"@{second.turns[1].speaker} thanks"]
+
+
 def test_duplicates_go_and_the_labelled_one_stays(cleaned):
     records = [
         session("PD", id="near", texts=[STORY.replace("前天", "昨天"), ADVICE]),
