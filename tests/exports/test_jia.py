@@ -18,10 +18,10 @@ def test_the_authors_file_survives_import_and_export(tmp_path, dev_100):
 def test_typed_text_is_split_into_words(tmp_path):
     typed = session("PPDD", "Q O O A0", texts=["宝宝可以吃蛋黄吗", "谢谢 医生", "I don't know", "现在不可以"])
     export([session("P", id="unlabelled"), typed], tmp_path / "train.json.gz", to="jia")
-    bare, item = json.load(gzip.open(tmp_path / "train.json.gz"))["data"]
+    bare, item = json.loads(gzip.decompress((tmp_path / "train.json.gz").read_bytes()))["data"]
     assert "label" not in bare
     assert (item["role"], item["label"]) == (list("PPDD"), ["Q1", "O", "O", "A1"])
-    assert json.load(gzip.open(tmp_path / "train-pairs.json.gz"))[-1] == {
+    assert json.loads(gzip.decompress((tmp_path / "train-pairs.json.gz").read_bytes()))[-1] == {
         "sessionID": 2,
         "sentence1ID": 0,
         "sentence2ID": 3,

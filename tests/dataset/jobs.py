@@ -1,0 +1,26 @@
+"""Work for worker processes, which import it from here."""
+
+import logging
+import os
+import time
+
+from qads.schemas import DataError
+
+
+def ids(batch):
+    return [record.id for record in batch]
+
+
+def slow_pid(batch):
+    time.sleep(0.05)
+    return os.getpid()
+
+
+def complain(batch):
+    logging.getLogger("qads.tests").warning("a batch starts at %s", batch[0].id)
+    if batch[0].id == "s500":
+        raise DataError("s500 will not do")
+
+
+def die(batch):
+    os._exit(1)
