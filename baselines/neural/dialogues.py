@@ -40,6 +40,16 @@ class Dialogue:
     def __len__(self) -> int:
         return len(self.roles)
 
+    def pieces(self, size: int) -> list[Self]:
+        """Cut into parts of at most `size` turns, without the links that cross a cut."""
+        parts = (slice(start, start + size) for start in range(0, len(self), size))
+        return [
+            type(self)(
+                self.tokens[part], self.roles[part], self.asks[part], (self.answers[part] - part.start).clip(NO_LINK)
+            )
+            for part in parts
+        ]
+
     def digest(self) -> bytes:
         fields = self.tokens, self.roles.tolist(), self.asks.tolist(), self.answers.tolist()
         return hashlib.blake2b(repr(fields).encode(), digest_size=16).digest()

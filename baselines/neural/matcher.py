@@ -21,15 +21,19 @@ class NeuralMatcher(Model[Session]):
     def _move_to(self, device: str) -> None:
         self._network.to(choose_device(device))
 
+    def _own_weights(self) -> dict[str, Tensor]:
+        """Those that go in `weights.safetensors`."""
+        return self._network.state_dict()
+
     def _write_weights(self, folder: Path) -> None:
-        weights = {name: each.cpu().contiguous() for name, each in self._network.state_dict().items()}
+        weights = {name: each.cpu().contiguous() for name, each in self._own_weights().items()}
         (folder / _WEIGHTS).write_bytes(save(weights))
 
     def _load_weights(self, weights: dict[str, Tensor]) -> None:
-        try:
-            self._network.load_state_dict(weights)
-        except RuntimeError:
-            raise ValueError(f"{_WEIGHTS} does not fit the network") from None
+        shapes = {name: each.shape for name, each in weights.items()}
+        if shapes != {name: each.shape for name, each in self._own_weights().items()}:
+            raise ValueError(f"{_WEIGHTS} does not fit the network")
+        self._network.load_state_dict(weights, strict=False)
 
 
 def read_weights(folder: Path) -> dict[str, Tensor]:

@@ -4,6 +4,7 @@ import hashlib
 import json
 from abc import abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
@@ -12,16 +13,17 @@ import torch
 from torch import Tensor, nn
 
 from qads.baselines.decoding import Beliefs, decode
-from qads.baselines.model import Training
+from qads.baselines.fast.matcher import FastMatcher
+from qads.baselines.model import BUNDLED, Training
 from qads.baselines.neural.devices import choose_device, seeded
 from qads.baselines.neural.dialogues import Dialogue, Flags
 from qads.baselines.neural.epochs import Epochs, hold_out
 from qads.baselines.neural.matcher import NeuralMatcher, read_weights
+from qads.baselines.neural.opinions import gold_questions, question_chances
 from qads.baselines.neural.ragged import Ints, starts_of
 from qads.baselines.neural.settings import Settings
 from qads.baselines.neural.vectors import learn_vectors, read_vectors
 from qads.baselines.neural.words import words_of
-from qads.baselines.questions import find_questions
 from qads.schemas.errors import DataError
 from qads.schemas.records import Labelling, Session
 
@@ -102,13 +104,17 @@ class WordMatcher(NeuralMatcher, Generic[Batch]):
         return [each for group in groups for each in decode(group, self._beliefs(group, use_gold))]
 
     def _beliefs(self, sessions: Sequence[Session], use_gold: bool) -> Beliefs:
-        asks = np.concatenate([find_questions(each, use_gold) for each in sessions]).astype(float)
-        ends = np.cumsum([len(each.turns) for each in sessions])
-        dialogues = [self._dialogue(each, flags) for each, flags in zip(sessions, np.split(asks > 0.5, ends))]
+        asks = [gold_questions(each) for each in sessions] if use_gold else question_chances(self._detector, sessions)
+        dialogues = [self._dialogue(each, chances > 0.5) for each, chances in zip(sessions, asks)]
         questions, candidates = pairs_of(dialogues, self._max_distance)
         with torch.no_grad():
             chances = self._chances(dialogues).cpu().numpy() if len(questions) else np.zeros(0)
-        return Beliefs(asks, candidates, questions, chances)
+        return Beliefs(np.concatenate(asks), candidates, questions, chances)
+
+    @cached_property
+    def _detector(self) -> FastMatcher:
+        """The paper's models are given their questions. From raw text, the bundled `fast` finds them."""
+        return FastMatcher._open(BUNDLED / "fast")
 
     def _dialogue(self, session: Session, asks: Flags | None = None) -> Dialogue:
         turns = (words_of(text)[-_WORDS_A_TURN:] or [""] for text in session.texts)
