@@ -18,6 +18,10 @@ from qads.schemas.records import Labelling, Post, Record, Session
 DETAILS = "qads"
 ANNOTATOR = "annotator:"
 
+_COLUMNS = {
+    *["session", "id", "turn", "role", "speaker", "text", "gold", "prediction", "score", "title", "description"],
+    DETAILS,
+}
 _NEEDS_APOSTROPHE = re.compile(r"[=+\-@'\s＝＋－＠]")
 
 
@@ -49,6 +53,10 @@ class TableLayout:
             yield [row.get(column, "") for column in self.columns]
 
 
+def is_own_column(name: str) -> bool:
+    return name in _COLUMNS or name.startswith(ANNOTATOR)
+
+
 def escape_cell(text: str) -> str:
     """For CSV: an apostrophe goes before what a spreadsheet could run as a formula. A workbook needs none."""
     return f"'{text}" if _NEEDS_APOSTROPHE.match(text) else text
@@ -60,10 +68,12 @@ def unescape_cell(text: str) -> str:
 
 def record_of(rows: Sequence[Mapping[str, str]], where: str) -> dict[str, Any]:
     """The record, less its id, whose rows these are. Its labels are those of the cells, which may have been edited."""
-    details = [load_json(row[DETAILS], f"{where}, column {DETAILS}") if row[DETAILS].strip() else {} for row in rows]
+    details: list[Any] = [
+        load_json(row[DETAILS], f"{where}, column {DETAILS}") if row[DETAILS].strip() else {} for row in rows
+    ]
     if "post" in details[0]:
         return {**details[0]["post"], "title": rows[0]["title"], "description": rows[0]["description"]}
-    session = next((each["session"] for each in details if "session" in each), {})
+    session: dict[str, Any] = next((each["session"] for each in details if "session" in each), {})
     turns = [
         {"role": row["role"], "text": row["text"], "speaker": row.get("speaker") or None, **each.get("turn", {})}
         for row, each in zip(rows, details)

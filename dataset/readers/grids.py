@@ -94,7 +94,7 @@ def _tabs_are_quoted(rows: Callable[..., Iterator[Row]]) -> bool:
 def _delimited_rows(source: Input, separator: str, skip: int, quoted: bool) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
     lines = (line for _, line in islice(source.lines(newline=""), skip, None))
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
     number = skip + 1
     try:

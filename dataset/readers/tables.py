@@ -1,6 +1,5 @@
 """CSV, TSV, Excel and Parquet: a row for each turn, for each chat or for each post."""
 
-import json
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -9,15 +8,13 @@ from typing import Any
 
 from qads.dataset.readers import ubuntu
 from qads.dataset.readers.chats import session_in_cell
-from qads.dataset.readers.columns import Fields, Kind, classify, is_header, other_columns
+from qads.dataset.readers.columns import Fields, Kind, classify, find_fields, is_header, other_columns
+from qads.dataset.readers.exported_tables import ExportedTable, read_nested
 from qads.dataset.readers.inputs import Entry, Input
-from qads.dataset.readers.json_files import Item, convert_each
 from qads.dataset.readers.row_groups import Group, group_rows, join_sheets
-from qads.dataset.readers.row_order import by_number
 from qads.dataset.readers.rows import Sheet, read_sheets
 from qads.dataset.readers.transcripts import looks_like_transcript
 from qads.dataset.readers.turn_tables import TurnTable
-from qads.dataset.table_layout import record_of, unescape_cell
 from qads.schemas.errors import DataError
 from qads.schemas.limits import MAX_TURNS
 
@@ -34,19 +31,20 @@ def read_table(source: Input) -> Iterator[Entry]:
 
 
 def read_entries(sheets: Sequence[Sheet], source: Input) -> Iterator[Entry]:
-    tables = _classified(sheets, source)
+    tables, chosen = _classified(sheets, source), source.options.columns
     converters: dict[int, Converter] = {}
     grouped = []
     for sheet, kind, fields in tables:
         if kind in ("chats", "posts"):
             yield from _record_a_row(sheet, fields, source)
-            continue
-        if kind == "nested":
-            yield from convert_each(_named_rows(sheet), _nested, "a record as `qads export --to hf` writes it")
-            continue
-        exported = kind == "exported"
-        converters[id(sheet)] = _exported if exported else TurnTable(sheet, fields, source.options.columns).session
-        grouped.append(group_rows(sheet, fields))
+        elif kind == "nested":
+            yield from read_nested(sheet)
+        else:
+            convert = (
+                ExportedTable(sheet, chosen).record if kind == "exported" else TurnTable(sheet, fields, chosen).session
+            )
+            converters[id(sheet)] = convert
+            grouped.append(group_rows(sheet, fields))
     for group in grouped[0] if len(grouped) == 1 else join_sheets(list(map(list, grouped))):
         if entry := _entry_of(group, converters[id(group.rows[0][0])]):
             yield entry
@@ -80,7 +78,9 @@ def _kind_of(sheet: Sheet, source: Input) -> tuple[Kind, Fields]:
     # The name 内容 does not say whether a cell holds a turn or a whole chat.
     column = fields.get("transcript", fields.get("text", 0))
     cells = [cells[column] for _, cells in islice(sheet.raw_rows(), 50) if cells[column].strip()]
-    if sum(map(looks_like_transcript, cells)) * 2 > len(cells) or (kind == "chats" and not cells):
+    named = kind == "chats" and find_fields(sheet.columns, chosen).get("transcript") == column
+    count = sum(map(looks_like_transcript, cells))
+    if count * 2 > len(cells) or (named and count) or (kind == "chats" and not cells):
         name = next((fields[field] for field in ("id", "session") if field in fields), None)
         return "chats", {"transcript": column} | ({} if name is None else {"id": name})
     if kind == "turns":
@@ -105,35 +105,6 @@ def _entry_of(group: Group, convert: Converter) -> Entry | None:
     except DataError as error:
         return Entry(where, error)
     return Entry(where, {"id": group.id, **record} if group.id else record) if record else None
-
-
-def _exported(group: Group, where: str) -> dict[str, Any]:
-    sheet = group.rows[0][0]
-    escaped = sheet.grid.unit == "line"
-    rows = [dict(zip(sheet.columns, map(unescape_cell, cells) if escaped else cells)) for _, _, cells in group.rows]
-    order = by_number([(each.at(number), row.get("turn", "")) for (each, number, _), row in zip(group.rows, rows)])
-    try:
-        return {"id": rows[0].get("session", rows[0].get("id")), **record_of([rows[i] for i in order], where)}
-    except (AttributeError, LookupError, TypeError):
-        raise DataError(f"{where}: its cells in the qads column are damaged; empty them, or export it again") from None
-
-
-def _named_rows(sheet: Sheet) -> Iterator[Item]:
-    return ((sheet.at(number), dict(zip(sheet.columns, cells))) for number, cells in sheet.raw_rows())
-
-
-def _nested(row: dict[str, str], where: str) -> dict[str, Any]:
-    """Parquet has a null for each field that is absent, and each `meta` as JSON text."""
-
-    def part(fields: dict[str, Any]) -> dict[str, Any]:
-        return {
-            key: json.loads(value) if key == "meta" else value for key, value in fields.items() if value is not None
-        }
-
-    plain = "id", "title", "description", "meta"
-    return part(
-        {key: cell if key in plain else json.loads(cell, object_hook=part) for key, cell in row.items() if cell}
-    )
 
 
 def _record_a_row(sheet: Sheet, fields: Fields, source: Input) -> Iterator[Entry]:

@@ -22,13 +22,13 @@ _ANNOTATOR = re.compile(r"annotator|rater|labell?er|coder|label|标注|標註", 
 
 
 class TurnTable:
-    """Makes sessions of the groups of one sheet's rows."""
+    """Makes sessions of one sheet's rows. `labels` and `others` name its columns of labels and of meta."""
 
     def __init__(self, sheet: Sheet, fields: Fields, chosen: Mapping[str, str]) -> None:
         self._sheet, self._fields = sheet, dict(fields)
         self._spellings: dict[str, str] = {}
-        self._labels = self._label_columns(chosen)
-        self._others = other_columns(sheet, [*self._fields.values(), *self._labels])
+        self.labels = self._label_columns(chosen)
+        self.others = other_columns(sheet, [*self._fields.values(), *self.labels])
 
     def session(self, group: Group, where: str) -> dict[str, Any] | None:
         fields = self._fields
@@ -44,16 +44,16 @@ class TurnTable:
         # A value that is the same on every row, or is written on the first alone, describes the session.
         shared = {
             column: first
-            for column in self._others
+            for column in self.others
             if (first := rows[0][1][column]) and {cells[column] for _, cells in rows[1:]} in ({first}, {""}, set())
         }
         rows = [rows[i] for i in self._order(rows)]
         turns = [self._turn(at, cells, shared) for at, cells in rows]
         if not any(turn["text"] for turn in turns):
             log.warning("%s: no turn has any text in the column %s", where, self._sheet.columns[fields["text"]])
-        meta = {self._others[column]: value for column, value in shared.items()}
+        meta = {self.others[column]: value for column, value in shared.items()}
         session: dict[str, Any] = {"turns": turns, "annotations": [], "meta": meta}
-        for column, name in self._labels.items():
+        for column, name in self.labels.items():
             if not any(labels := [cells[column] for _, cells in rows]):
                 continue
             place = f"{where}, column {self._sheet.columns[column]}"
@@ -69,7 +69,7 @@ class TurnTable:
         if not role and (not speaker or "role" in self._fields):
             column = self._sheet.columns[self._fields.get("role", self._fields.get("speaker", 0))]
             raise DataError(f"{at}: the column {column} is empty; say who speaks")
-        meta = {name: cells[i] for i, name in self._others.items() if cells[i] and i not in shared}
+        meta = {name: cells[i] for i, name in self.others.items() if cells[i] and i not in shared}
         if time := self._time(cells):
             meta["time"] = time
         return {

@@ -3,9 +3,8 @@
 import logging
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from qads.dataset.reports import Table
 from qads.schemas.errors import DataError, QadsError, ServiceError
 
 log = logging.getLogger(__name__)
@@ -31,14 +30,6 @@ class ScrapeReport:
     unfinished: int = 0
     left_out: Counter[str] = field(default_factory=Counter)
     _first: QadsError | None = field(default=None, repr=False)
-
-    def to_json(self) -> dict[str, Any]:
-        counts = {"written": self.written, "partial": self.partial, "unfinished": self.unfinished}
-        return counts | {"left_out": dict(self.left_out)}
-
-    def tables(self) -> list[Table]:
-        rows = [("written", self.written), *((f"left out: {why}", n) for why, n in self.left_out.most_common())]
-        return [Table("Scrape", ["", "count"], [[name, f"{count:,}"] for name, count in rows])]
 
     def _miss(self, where: str, miss: Miss) -> None:
         self.left_out[f"pages {miss.reason}"] += 1

@@ -43,8 +43,8 @@ def read_saved(
         made: Counter[str] = Counter()
         for key, places in ((key, sorted(places)) for key, titles in threads.items() for places in titles.values()):
             pages = [Page(*json.loads(spool.line(line))) for _, line, _ in places]
-            meta = {"source": recipe.name, "url": _address(pages[0], recipe), "file": places[0][2]}
-            meta = {name: value for name, value in (meta | {"partial": _has_gaps(pages, recipe)}).items() if value}
+            facts = {"source": recipe.name, "url": _address(pages[0], recipe), "file": places[0][2]}
+            meta = {name: value for name, value in (facts | {"partial": _has_gaps(pages, recipe)}).items() if value}
             made[key] += 1
             if record := record_of(pages, key if made[key] == 1 else f"{key}-{made[key]}", meta, report):
                 yield record

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-import jmespath
+import jmespath  # type: ignore[import-untyped, unused-ignore]
 from cssselect import SelectorError
 from parsel import Selector
 

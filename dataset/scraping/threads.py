@@ -26,7 +26,10 @@ def thread_id(url: str, recipe: Recipe) -> str:
 def record_of(pages: Sequence[Page], name: str, meta: dict[str, Any], report: ScrapeReport) -> Record | None:
     where, title = meta.get("file") or meta["url"], next((page.title for page in pages if page.title), "")
     data: dict[str, Any] = {"id": name, "meta": meta | ({"title": title} if title else {})}
-    data |= pages[0].post or {"turns": _turns(pages, report)}
+    if pages[0].post:
+        data |= pages[0].post
+    else:
+        data["turns"] = _turns(pages, report)
     try:
         record = parse_record(data, where)
     except DataError as error:

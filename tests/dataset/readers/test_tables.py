@@ -198,6 +198,11 @@ def test_a_row_for_each_chat(read, header):
     assert first.meta == {"agent": "Wu"}
 
 
+def test_chats_that_got_no_reply(read):
+    records = read('id,transcript\n1,Ann: hello\n2,Cy: anyone\n3,"Di: hi\nBo: yes"\n')
+    assert [each.roles for each in records] == [["Ann"], ["Cy"], ["Di", "Bo"]]
+
+
 def test_messages_in_a_parquet_column(read):
     messages = [{"role": "user", "content": "a"}, {"role": "assistant", "content": "b"}]
     content = pd.DataFrame({"id": [7], "messages": [messages]}).to_parquet()
