@@ -3,6 +3,7 @@
 from collections import Counter
 
 from qads.dataset.cleaning.accounts import Accounts
+from qads.dataset.cleaning.meta_fields import clean_meta
 from qads.dataset.cleaning.notices import Notices
 from qads.dataset.cleaning.posts import clean_post
 from qads.dataset.cleaning.sessions import clean_session
@@ -22,6 +23,7 @@ class Cleaner:
         self.rejects: list[Record] = []
         self.counts: Counter[str] = Counter()
         self.renamed_roles: Counter[str] = Counter()
+        self.exposed_fields: set[str] = set()
 
     def add(self, record: Record) -> None:
         rules = TextRules(self._settings, Accounts(record, self._settings), Counter())
@@ -30,13 +32,11 @@ class Cleaner:
         else:
             removed = clean_post(record, rules, self._notices)
         self.rejects += removed or []
-        # Readers put a thread's title here, and it is the poster's words as much as the turns are.
-        if isinstance(title := record.meta.get("title"), str):
-            [record.meta["title"]] = rules.settled([title])
         if rules.accounts.pseudonyms:
             if isinstance(record, Session):
                 self.renamed_roles.update(rules.accounts.pseudonyms.keys() & record.roles)
             rules.accounts.rename(record, rules.counts)
+        self.exposed_fields |= clean_meta(record, rules)
         if removed is None:
             self._file(record, "empty")
         elif self._settings.two_party and isinstance(record, Session) and len(set(people_of(record))) > 2:

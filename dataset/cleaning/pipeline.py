@@ -35,6 +35,7 @@ class _Batch(NamedTuple):
     rejects: bytes
     counts: Counter[str]
     common_roles: Counter[str]
+    exposed_fields: set[str]
     prints: Fingerprints
     labellings: list[int]
     line_keys: list[LineKeys]
@@ -58,7 +59,7 @@ def clean(
     # A Corpus parses its records afresh, so only others need copying to be left as they were.
     work = partial(_clean_batch, settings, not isinstance(records, Corpus))
     read, prints, labellings, keys = 0, [fingerprints([])], [], []
-    counts, roles = Counter[str](), Counter[str]()
+    counts, roles, exposed = Counter[str](), Counter[str](), set[str]()
     with output_file(path) as output, spooling() as spool:
         with nullcontext() if rejects is None else output_file(rejects) as rejected:
             for batch in map_batches(work, records, workers, "Cleaning"):
@@ -68,6 +69,7 @@ def clean(
                 read += batch.read
                 counts.update(batch.counts)
                 roles.update(batch.common_roles)
+                exposed |= batch.exposed_fields
                 prints.append(batch.prints)
                 labellings += batch.labellings
                 keys += batch.line_keys
@@ -81,6 +83,8 @@ def clean(
     for role, count in sorted(roles.items()):
         if count >= _FEWEST_FOR_A_SIDE and 2 * count > read:
             log.warning("the role %s was replaced in most sessions; if it is a side, list it in keep_names", role)
+    for name in sorted(exposed):
+        log.warning("meta.%s seems to hold personal details, which stay; list it in meta_fields to mask them", name)
     if read and not kept:
         log.warning("no record passed; the counts say why, and --config changes the filters")
     return CleaningReport(
@@ -122,9 +126,10 @@ def _clean_batch(settings: CleanSettings, copying: bool, records: list[Record]) 
         rejects=b"".join(map(dump_record, cleaner.rejects)),
         counts=cleaner.counts,
         common_roles=Counter({role: n for role, n in cleaner.renamed_roles.items() if 2 * n > len(records)}),
+        exposed_fields=cleaner.exposed_fields,
         prints=fingerprints(texts if settings.duplicates else []),
         labellings=[len(record.annotations) + bool(record.gold) for record in kept],
-        line_keys=list(map(line_keys, texts)),
+        line_keys=line_keys(kept, texts),
     )
 
 

@@ -18,10 +18,18 @@ _TURNS_AS_LINES = bytes.maketrans(b"\1", b"\n")
 LineKeys = NDArray[np.uint64]
 
 
-def line_keys(text: str) -> LineKeys:
-    """A hash of each of the longer lines in a record's `whole_text`."""
-    lines = text.encode().translate(_TURNS_AS_LINES, b" ").split(b"\n")
-    return np.fromiter({len(line) << 32 | crc32(line) for line in lines if len(line) >= _SHORTEST}, np.uint64)
+def line_keys(records: Sequence[Record], texts: Sequence[str]) -> list[LineKeys]:
+    """A hash of each of the longer lines in each record's `whole_text`."""
+    found = []
+    threads: dict[str, set[int]] = {}
+    for record, text in zip(records, texts):
+        lines = text.encode().translate(_TURNS_AS_LINES, b" ").split(b"\n")
+        keys = {len(line) << 32 | crc32(line) for line in lines if len(line) >= _SHORTEST}
+        if "cut_from" in record.meta:  # The opener's lines are in each dialogue of a thread, and were written once.
+            keys -= (seen := threads.setdefault(str(record.meta["cut_from"]), set()))
+            seen |= keys
+        found.append(np.fromiter(keys, np.uint64))
+    return found
 
 
 def repeated_lines(keys: Sequence[LineKeys], fetch: Callable[[int], Record]) -> list[tuple[str, int]]:

@@ -27,6 +27,7 @@ class CleanSettings(BaseModel):
     notice_patterns: tuple[str, ...] = ()
     notice_roles: tuple[str, ...] = ("系统消息", "系统提示", "系统通知")
     mask: tuple[Detail, ...] = get_args(Detail)
+    meta_fields: tuple[str, ...] = ()
     pseudonyms: bool = True
     salt: str = ""
     keep_names: tuple[str, ...] = ()

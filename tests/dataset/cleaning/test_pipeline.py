@@ -123,6 +123,21 @@ def test_the_responders_of_a_scraped_thread_are_parties_and_a_sides_agents_are_n
     assert second.texts == ["why?", "update", f"@{second.turns[1].speaker} thanks"]
 
 
+def test_an_openers_line_is_not_repeated_by_cutting(cleaned):
+    report = cleaned([session("ABCDE", texts=[STORY, "b", "c", "d", "e"])], two_party=True)[2]
+    assert (report.written, report.repeated_lines) == (4, [])
+
+
+def test_details_in_meta_are_pointed_out_or_masked(cleaned, caplog):
+    record = session("PD")
+    record.meta = {"mobile": "13812345678", "url": "http://example.org/13812345678", "age": 3}
+    record.turns[1].meta = {"mobile": "13912345678"}
+    assert cleaned([record])[0] == [record]
+    assert {each.args for each in caplog.records} == {("mobile",)}
+    [kept], _, _ = cleaned([record], meta_fields=["mobile"])
+    assert kept.meta["mobile"] == kept.turns[1].meta["mobile"] == "[PHONE]"
+
+
 def test_duplicates_go_and_the_labelled_one_stays(cleaned):
     records = [
         session("PD", id="near", texts=[STORY.replace("前天", "昨天"), ADVICE]),
