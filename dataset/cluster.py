@@ -11,7 +11,7 @@ from importlib.metadata import version
 from typing import Any
 
 from qads.dataset.batches import reply_to
-from qads.schemas.errors import QadsError, ServiceError, require_extra
+from qads.schemas.errors import QadsError, ServiceError, UsageError, require_extra
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,12 @@ class Cluster:
     def __init__(self, address: str, work: bytes) -> None:
         require_extra("cluster", "distributed")
         from distributed import Client
+        from distributed.comm import get_address_host_port
 
+        try:
+            get_address_host_port(address)  # A Client that was given a malformed address hangs at exit.
+        except (ValueError, NotImplementedError):
+            raise UsageError(f"--scheduler {address} is not an address like tcp://127.0.0.1:8786") from None
         self._address, self.width = address, 2
         # Dask logs a traceback for each fault that is about to be named.
         self._dask_log = logging.getLogger("distributed.client")

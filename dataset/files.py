@@ -108,8 +108,8 @@ def _standard_output() -> Iterator[BinaryIO]:
 @contextmanager
 def _replacing(path: Path) -> Iterator[BinaryIO]:
     if path.exists() and not path.is_file():  # A pipe or a device is written to, never replaced.
-        with path.open("wb") as file:
-            yield file
+        with path.open("wb") as device:
+            yield device
         return
     target = path.resolve()
     _check_writable(target)  # Now, rather than after an hour's work.

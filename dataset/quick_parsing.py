@@ -51,7 +51,9 @@ class _Session(_Part):
     meta: dict[str, Any] = msgspec.field(default_factory=dict)
 
     texts, roles, complete_gold, faults = Session.texts, Session.roles, Session.complete_gold, Session.faults
-    __post_init__ = Session._check_labellings
+
+    def __post_init__(self) -> None:
+        Session._check_labellings(self)  # type: ignore[call-arg]
 
 
 _decode = msgspec.json.Decoder(_Session).decode

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from inspect import signature
 from os import PathLike
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +32,9 @@ def export(records: Iterable["Record"], path: str | PathLike[str] | None, *, to:
     """
     if to not in FORMATS:
         raise UsageError(f"unknown format {to}; choose from {', '.join(FORMATS)}")
+    kind = Path(path or "").suffix.lower().lstrip(".")
+    if kind in ("csv", "xlsx", "parquet") and to not in (kind, "qa"):
+        raise UsageError(f"--to {to} does not write a .{kind} file; change the format, or the name {path}")
     write = resolve_name(f"qads.exports.{FORMATS[to]}")
     if unknown := sorted(options.keys() - signature(write).parameters.keys()):
         flags = ("--no-history" if name == "history" else f"--{name.replace('_', '-')}" for name in unknown)

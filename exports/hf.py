@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -98,7 +98,7 @@ def _write_split(
 ) -> Counter[str]:
     """One pass: the pairs' writer draws on the records, and the other files are filled on the way."""
     counts: Counter[str] = Counter()
-    writers = {}
+    writers: dict[str, Callable[[parquet.Row], None]] = {}
 
     def add(config: str, row: parquet.Row) -> None:
         if config not in writers:

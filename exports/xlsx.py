@@ -1,5 +1,6 @@
 """A row for each turn, as a workbook in which text stays text and which `qads import` reads back unchanged."""
 
+import io
 import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -37,7 +38,9 @@ def write_sheets(
 ) -> None:
     """The rows of a group stay on one sheet. A row's first cell is the id of its record."""
     with output_file(path) as file, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+        # Rows wait on disk. The far smaller zip is made in memory, since one cut short by a full disk cannot be closed.
+        packed = io.BytesIO()
+        book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         book.set_properties({"created": datetime(2000, 1, 1)})  # The same records give the same bytes.
         # In a cell formatted as text, `=1+1` and `007` stay as they are even once edited.
         as_text = book.add_format({"num_format": "@", "valign": "top"})
@@ -53,6 +56,7 @@ def write_sheets(
                     _write_row(sheet, used, row, columns, styles)
                     used += 1
             book.close()
+            file.write(packed.getbuffer())
         except FileCreateError as error:
             raise error.args[0] from None  # The OSError, which `output_file` puts into words.
         finally:

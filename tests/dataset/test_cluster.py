@@ -115,3 +115,8 @@ def test_an_address_where_nothing_listens(qads, tmp_path, monkeypatch):
         )
     assert f"cannot reach a Dask scheduler at {address}" in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("address", ["foo://127.0.0.1:1", "127.0.0.1:port"])
+def test_a_malformed_address(qads, address):
+    assert "not an address" in qads("build-pairs", "-", "--scheduler", address, input=lines(0, 1), status=2).stderr

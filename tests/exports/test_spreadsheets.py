@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from qads.dataset import read_records
 from qads.exports import xlsx
 from qads.exports.formats import export
-from qads.schemas import DataError, Labelling, Post
+from qads.schemas import DataError, Labelling, Post, UsageError
 from tests.builders import labelling, session, sessions
 
 AWKWARD = ["=1+1", "宝宝能吃吗？", "007", "'-5", " a\r\nb\rc ", "", "NA", "<r><t>x</t></r>", "_x000D_", "\x00\x1b😀"]
@@ -65,3 +65,8 @@ def test_a_cell_that_excel_would_cut_is_refused(tmp_path):
     with pytest.raises(DataError, match=r"record s1: its text cell .* CSV"):
         export([session("P", texts=["😀" * 17_000])], tmp_path / "out.xlsx", to="xlsx")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_name_that_belies_the_format_is_refused(tmp_path):
+    with pytest.raises(UsageError, match=r"does not write a \.xlsx"):
+        export([session("P")], tmp_path / "out.xlsx", to="csv")
