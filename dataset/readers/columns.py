@@ -65,7 +65,8 @@ def classify(sheet: Sheet, chosen: Mapping[str, str]) -> tuple[Kind, Fields]:
         found = {name: fields[other] for name, other in fallbacks.items() if other in fields}
         return found | {name: fields[name] for name in names if name in fields}
 
-    if DETAILS in sheet.columns and ({"session", "role", "text"} <= {*sheet.columns} or {"id", "title"} <= has):
+    lower = {name.lower() for name in sheet.columns}
+    if DETAILS in lower and ({"session", "role", "text"} <= lower or {"id", "title"} <= has):
         return "exported", only("session", "turn", session="id")
     if {"id", "annotations", "gold", "meta"} <= {*sheet.columns} and {"turns", "clauses"} & {*sheet.columns}:
         return "nested", {}

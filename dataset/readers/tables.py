@@ -27,7 +27,10 @@ def read_table(source: Input) -> Iterator[Entry]:
     source = source.rereadable()
     if ubuntu.is_dialogue(source):
         return ubuntu.read_file(source)
-    return read_entries(read_sheets(source, partial(is_header, chosen=source.options.columns)), source)
+    sheets = read_sheets(source, partial(is_header, chosen=source.options.columns))
+    if len(sheets) == 1 and ubuntu.was_dialogue(sheets[0]):
+        return ubuntu.read_sheet(sheets[0])
+    return read_entries(sheets, source)
 
 
 def read_entries(sheets: Sequence[Sheet], source: Input) -> Iterator[Entry]:

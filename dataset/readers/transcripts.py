@@ -31,6 +31,8 @@ _OPENINGS = [
         rf"(?P<time>)(?P<name>{_NAME})\s*(?:：|(?<!\d):(?!//|\\)|:(?![\d/\\]))(?P<text>.*)",
     )
 ]
+_HTML_BREAK = re.compile(r"(?:<br ?/?>|</?(?:p|div)(?: [^<>]*)?>)+", re.IGNORECASE)
+_MARKED_NAME = re.compile(r"^(?:<\w[^<>]*>)+(?:([^<>]{1,32})(?:</\w+>)+)?")
 _RULE = re.compile(r"[-=*_#~`]{3,}")
 _HEADING = re.compile(
     r"[\W_]*(dialog(ue)?|conversation|session|chat|case|id|对话|会话|案例|病例)[\W_]*\w*\d[\W_]*", re.I
@@ -61,20 +63,24 @@ def read_file(source: Input) -> Iterator[Entry]:
 
 def read_transcript(lines: Iterable[str], where: str, speakers: Collection[str] = ()) -> dict[str, Any]:
     """One session. Turns that share a single line are cut where a usual speaker's name stands."""
-    if len(lines := list(lines)) == 1:
-        lines = _INLINE.split(lines[0])
-    return _session([_parse(line) for line in lines], where, speakers)
+    return _session([_parse(line) for line in _cut(lines)], where, speakers)
 
 
 def looks_like_transcript(text: str) -> bool:
-    lines = text.splitlines()
-    names = [_parse(line).name for line in (lines if len(lines) > 1 else _INLINE.split(text))]
+    names = [_parse(line).name for line in _cut(text.splitlines())]
     return text.lstrip().startswith(("[{", '["')) or (len({*names} - {""}) > 1 and any(names[:2]))
+
+
+def _cut(lines: Iterable[str]) -> list[str]:
+    """A help desk may export a chat as HTML, with paragraphs for lines."""
+    cut = [part for line in lines for part in _HTML_BREAK.split(line) if part or not line]
+    return _INLINE.split(cut[0]) if len(cut) == 1 else cut
 
 
 def _parse(line: str) -> _Line:
     line = line.strip()
-    match = next(filter(None, (pattern.fullmatch(line) for pattern in _OPENINGS)), None)
+    bare = _MARKED_NAME.sub(r"\1", line) if line.startswith("<") else line
+    match = next(filter(None, (pattern.fullmatch(bare) for pattern in _OPENINGS)), None)
     name = match["name"].strip("*【】[] ") if match else ""
     if not match or _HEADING.fullmatch(line) or name.lower() in _WORDS["headings"] or len(name.split()) > 3:
         return _Line(line)

@@ -1,33 +1,56 @@
 """The Ubuntu Dialogue Corpus: one dialogue a file, with no header, in lines of time, sender, recipient and text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import dropwhile
 from typing import Any
 
 from qads.dataset.formats import format_of
+from qads.dataset.readers.grids import Row
 from qads.dataset.readers.inputs import Entry, Input
+from qads.dataset.readers.rows import Sheet
 from qads.schemas.errors import DataError
 
-# Nothing is quoted, so a quotation mark is text, and so is a further tab.
-_LINE = re.compile(r" *(\d{4}-\d\d-\d\d[T ]\d\d:\d\d[^\t]*)\t([^\t]+)\t([^\t]*)\t(.*)")
+_TIME = re.compile(r"\s*\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.Z+-]*\s*")
 
 
 def is_dialogue(source: Input) -> bool:
-    if format_of(source) not in ("csv", "tsv"):
-        return False
-    return bool(_LINE.match(next((line for _, line in source.lines() if line.strip()), "")))
+    return format_of(source) in ("csv", "tsv") and _is_turn(next(_lines(source), (0, []))[1])
 
 
 def read_file(source: Input) -> Iterator[Entry]:
+    return _dialogue(_lines(source), str(source), "line")
+
+
+def was_dialogue(sheet: Sheet) -> bool:
+    """Whether this is such a file, saved again by a spreadsheet: what was taken for its header is a turn."""
+    return _is_turn(sheet.columns)
+
+
+def read_sheet(sheet: Sheet) -> Iterator[Entry]:
+    rows = dropwhile(lambda row: not _is_turn(row[1]), sheet.grid.rows())
+    return _dialogue((row for row in rows if any(map(str.strip, row[1]))), sheet.grid.where, sheet.grid.unit)
+
+
+def _lines(source: Input) -> Iterator[Row]:
+    # Nothing is quoted, so a quotation mark is text, and so is a further tab.
+    return ((number, line.split("\t", 3)) for number, line in source.lines() if line.strip())
+
+
+def _is_turn(cells: list[str]) -> bool:
+    return len(cells) == 4 and bool(_TIME.fullmatch(cells[0]) and cells[1].strip())
+
+
+def _dialogue(rows: Iterable[Row], name: str, unit: str) -> Iterator[Entry]:
     turns: list[dict[str, Any]] = []
-    for number, line in source.lines():
-        if not line.strip():
-            continue
-        if not (match := _LINE.match(line)):
-            where = f"{source}, line {number}"
-            yield Entry(where, DataError(f"{where}: expected a time, sender, recipient and text, with tabs between"))
+    spellings: dict[str, str] = {}  # On IRC, Ann and ann are one person.
+    for number, cells in rows:
+        if not _is_turn(cells):
+            where = f"{name}, {unit} {number}"
+            yield Entry(where, DataError(f"{where}: expected four cells: a time, the sender, the recipient and text"))
             return
-        time, sender, recipient, text = map(str.strip, match.groups())
-        turns.append({"role": sender, "text": text, "meta": {"time": time} | ({"to": recipient} if recipient else {})})
+        time, sender, recipient, text = map(str.strip, cells)
+        meta = {"time": time} | ({"to": recipient} if recipient else {})
+        turns.append({"role": spellings.setdefault(sender.casefold(), sender), "text": text, "meta": meta})
     if turns:
-        yield Entry(str(source), {"turns": turns})
+        yield Entry(name, {"turns": turns})

@@ -40,7 +40,7 @@ def test_gold_edited_in_a_spreadsheet_is_no_longer_the_votes(read):
 
 
 def test_columns_added_to_an_export_are_read(read):
-    lines = as_csv([session("PD")]).splitlines()
+    lines = as_csv([session("PD")]).replace("qads", "QADS").splitlines()
     (edited,) = read("\n".join(map(",".join, zip(lines, ["Li,note", "Q1,", "A1,unsure"]))))
     assert edited.annotations == [labelling("Q A0", "Li")]
     assert [turn.meta for turn in edited.turns] == [None, {"note": "unsure"}]

@@ -48,6 +48,16 @@ def test_prose_and_double_spacing_are_pointed_out(read, caplog):
     assert "every dialogue has one turn" in caplog.text
 
 
+def test_a_chat_exported_as_html(read):
+    cell = "<p><b>Ann:</b> hi<br>there</p><p><b>Bo</b>: hello</p>"
+    assert spoken(read(f"id,transcript\n1,{cell}")) == [[("Ann", "hi\nthere"), ("Bo", "hello")]]
+
+
+def test_an_ubuntu_dialogue_saved_again_by_a_spreadsheet(read):
+    rows = 'Logs\n\n2008-01-02T10:00:00Z,ann,,"a, b"\n2008-01-02T10:01:00Z,bo,ann,c\n2008-01-02T10:02:00Z,ANN,bo,d\n'
+    assert spoken(read(rows)) == [[("ann", "a, b"), ("bo", "c"), ("ann", "d")]]
+
+
 def test_the_ubuntu_corpus_in_its_folders(tmp_path, qads, read):
     for folder in "3", "4":
         (tmp_path / "dialogs" / folder).mkdir(parents=True)
