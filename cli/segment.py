@@ -1,8 +1,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -58,10 +56,7 @@ def command(
         _segment_text(text or "", loaded, output)
         return
     posts = _within_limit(records) if records._options.skip_invalid else records
-    with TemporaryDirectory() as scratch:
-        if without:
-            loaded.save(model := str(Path(scratch, loaded.name)))
-        count = write_predictions(posts, output, model, takes="posts", use_gold=gold_tags, workers=workers)
+    count = write_predictions(posts, output, loaded, takes="posts", use_gold=gold_tags, workers=workers)
     note(f"Segmented {count:,} posts with {loaded.name}.")
 
 
