@@ -28,7 +28,7 @@ Predict = Callable[[Iterable[Record]], Iterable[Record]]
 @dataclass(frozen=True, kw_only=True)
 class PushResult:
     project: str
-    link: str | None  # Where to start labelling. None if there was nothing to make a project for.
+    link: str | None  # The project's page. None if there was nothing to make a project for.
     kind: Kind
     added: int = 0
     tasks: int = 0
@@ -114,7 +114,7 @@ def push(
         refreshed = refresh_suggestions(studio, target, [(record, waiting[record.id]) for record in stale])
     return PushResult(
         project=target.title,
-        link=studio._labelling_link(target),
+        link=studio._project_link(target),
         kind=kind,
         added=len(chosen),
         tasks=tasks,

@@ -20,6 +20,18 @@ T = TypeVar("T")
 
 _PAUSES = 0.5, 1.0, 2.0, 4.0, 8.0
 _PAGE = 200
+# The task list is the annotators' way in, so it shows neither the form's workings nor anyone's labels.
+_HIDDEN_COLUMNS = [
+    *(f"data.{field}" for field in ("legend", "before", "rows", "after", "style", "record")),
+    *(
+        "annotations_results",
+        "annotations_ids",
+        "predictions_results",
+        "predictions_score",
+        "predictions_model_versions",
+    ),
+    *("inner_id", "file_upload", "storage_filename", "created_at", "updated_at", "updated_by", "draft_exists"),
+]
 _SETTINGS = "LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY"
 
 
@@ -65,8 +77,9 @@ class Studio:
         invitation = self._retried(lambda: self._sdk.organizations.invites.get_invite_link())
         return f"{self._link}/user/signup/?token={invitation.token}"
 
-    def _labelling_link(self, project: Project) -> str:
-        return f"{self._link}/projects/{project.id}/data?labeling=1"
+    def _project_link(self, project: Project) -> str:
+        # Not straight to the form: only "Label All Tasks" keeps people at work together from getting the same task.
+        return f"{self._link}/projects/{project.id}/data"
 
     def _projects(self) -> list[Project]:
         found = self._pages("api/projects/", "results", include="id,title,label_config,maximum_annotations")
@@ -82,6 +95,9 @@ class Studio:
                 maximum_annotations=overlap,
             )
         )
+        hidden = [f"tasks:{column}" for column in _HIDDEN_COLUMNS]
+        view = {"title": "Tasks", "type": "list", "hiddenColumns": {"explore": hidden, "labeling": hidden}}
+        self._retried(lambda: self._json("POST", "api/dm/views/", json={"project": made.id, "data": view}))
         return Project(made.id, title, form, overlap)
 
     def _names(self) -> dict[int, str]:

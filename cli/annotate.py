@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import signal
 import sys
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ from qads.cli.inputs import reads_records
 from qads.cli.terminal import note, plain, print_report
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Iterator
 
     from qads.annotate.forms import Language
     from qads.annotate.pushing import Predict, PushResult
@@ -69,19 +69,17 @@ def serve(
     from qads.annotate import pushing, server
 
     loaded = None if records is None else list(records)  # A fault in the file is better told before the long start.
-    for name in "SIGINT", "SIGTERM", "SIGHUP":
-        if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
-            signal.signal(getattr(signal, name), signal.default_int_handler)
     note("Starting Label Studio. The first start takes about a minute.")
-    with suppress(KeyboardInterrupt), server.serve(host=host, port=port, public_url=public_url) as running:
+    with _until_stopped(), server.serve(host=host, port=port, public_url=public_url) as running:
         account, link = running.credentials, None
         if loaded is not None:
             result = pushing.push(loaded, project=project, overlap=overlap, language=language, studio=running.studio)
             _tell(result)
-            link = result.link
+            link = f"{result.link}?labeling=1"
         password = f", password {account.password}" if sys.stderr.isatty() else ""  # Never into a log.
         note(f"Log in as {account.email}{password}. The password is kept in {running.credentials_file}")
-        note("`qads annotate invite` makes a link for annotators. Ctrl-C stops the server. Start labelling at:")
+        note('Annotators sign up by `qads annotate invite`, open the project and press "Label All Tasks".')
+        note("Ctrl-C stops the server. To start labelling yourself, open:")
         click.echo(link or account.public_url)
         running.wait()
     note("Stopped Label Studio. The work is kept for its next start.")
@@ -136,6 +134,7 @@ def push(records: Corpus, model: str | None, suggest: str | None, **settings: An
         note("Nothing to review: no record is disputed or marked." if settings["review"] else "Nothing to push.")
     else:
         _tell(result)
+        note('To label them, open this page and press "Label All Tasks":')
         click.echo(plain(result.link))
 
 
@@ -176,6 +175,21 @@ def pull(project: str | None, output: str | None, into: str | None) -> None:
         note(f"{got.reviewed:,} are reviewed, and have that as gold.")
     if got.skipped or got.empty:
         note(f"Left out {got.skipped:,} skipped and {got.empty:,} empty annotations.")
+
+
+@contextmanager
+def _until_stopped() -> Iterator[None]:
+    """Ctrl-C ends the block quietly. So do `kill` and a closed terminal, which would leave the server running."""
+    signals = [signal.SIGINT, signal.SIGTERM]
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
+        signals.append(signal.SIGHUP)
+    before = {each: signal.signal(each, signal.default_int_handler) for each in signals}
+    try:
+        with suppress(KeyboardInterrupt):
+            yield
+    finally:
+        for each, handler in before.items():
+            signal.signal(each, handler)
 
 
 def _predictor(name: str | None) -> Predict:
