@@ -20,6 +20,7 @@ MEMORY = 500 * 2**20
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # Under a limit on file size, Python would cache half a module.
     (tmp_path / "in.jsonl").write_bytes(lines(0, 600))
     (tmp_path / "out").mkdir()
     (tmp_path / "out/old.jsonl").write_bytes(b"old")

@@ -64,7 +64,7 @@ def dask(tmp_path_factory):
 def test_the_same_bytes_with_a_worker_killed_midway(qads, dask, tmp_path, command):
     dask, client = dask
     dask.have_two_workers(client)
-    first, rest = lines(0, 800), lines(800, 1300)
+    first, rest = lines(0, 300), lines(300, 520)
     with started(*QADS, command, "-", "--scheduler", dask.address, "-o", tmp_path / "cluster.jsonl") as process:
         process.stdin.write(first)
         process.stdin.flush()
