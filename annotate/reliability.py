@@ -36,7 +36,7 @@ class Reliability:
         row = (first_row - (np.cumsum(raters) - raters))[candidate] + np.arange(len(candidate))
         places = np.ravel_multi_index((ratings.annotator[row], truth[candidate], ratings.label[row]), shape)
         cells, cell = np.unique(places, return_inverse=True)
-        by, true, given = np.unravel_index(cells, shape)
+        by, true, given = map(np.asarray, np.unravel_index(cells, shape))
 
         belief = _sums(candidate, 1.0 * (ratings.label[row] == truth[candidate])) / raters
         for _ in range(_ROUNDS):

@@ -29,7 +29,7 @@ from qads.schemas.records import Record, Session
 log = logging.getLogger(__name__)
 
 _BASELINES = {
-    "sessions": ("distance", "gd1", "gdn", "gd1j", "gdnj"),
+    "sessions": ("fast", "distance", "gd1", "gdn", "gd1j", "gdnj"),
     "posts": ("segmenter", "cps", "mqs", "nss"),
 }
 # The files that one build may have and the next may lack, which must not outlive it.

@@ -11,9 +11,11 @@ from typing import NamedTuple
 
 from qads.dataset.corpus import Corpus, read_records
 from qads.dataset.files import PathLike
+from qads.dataset.readers.columns import annotators_in, find_fields
 from qads.dataset.readers.grids import HEAD_ROWS
 from qads.dataset.readers.inputs import Input, ReadOptions
 from qads.dataset.readers.rows import Sheet, column_key, find_header, is_table, read_sheets
+from qads.dataset.table_layout import DETAILS
 from qads.schemas.errors import DataError, UsageError
 
 log = logging.getLogger(__name__)
@@ -28,11 +30,11 @@ _NAMES = {
     "标注者 标注员 标注人 评分者 评分员",
     "label": "label rating category code tag annotation class value score 标签 类别 标注 评分",
     "session": "session sessionid dialogue dialogueid dialog conversation conversationid 会话 对话",
-    "text": "text utterance sentence message content 文本 内容 句子 消息",
-    "role": "role speaker sender author from user 角色 说话人 发送者 发言人",
-    "post": "title description clauses qads 标题 描述",
 }
-_NOT_ANNOTATORS = re.compile(r"notes?|comments?|remarks?|date|time|gold|majority|final|consensus|备注|日期|时间")
+_NOT_ANNOTATORS = re.compile(
+    r"role|speaker|notes?|comments?|remarks?|date|time|gold|majority|final|consensus|角色|备注|日期|时间"
+)
+_TEXTS = ("text", "transcript", "title", "description")
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "*", ".", "-", "–", "—"}
 _HOW = "name its columns with --column item=NAME, --column annotator=NAME and --column label=NAME"
 
@@ -60,12 +62,12 @@ def read_ratings(paths: PathLike | Iterable[PathLike], options: ReadOptions | No
 def ratings_or_records(corpus: Corpus) -> list[Rating] | Corpus:
     """The ratings, if the corpus's files turn out to be tables of ratings and not of dialogues."""
     inputs = corpus.inputs
-    if not all(map(is_table, inputs)) or {"text", "role", "speaker", "title"} & inputs[0].options.columns.keys():
+    if not all(map(is_table, inputs)) or {*_TEXTS, "role", "speaker"} & inputs[0].options.columns.keys():
         return corpus
     inputs = [source.rereadable() for source in inputs]
     options, sheets = inputs[0].options, [each for source in inputs for each in _sheets(source)]
-    if any(_holds_records(_fields(sheet.columns, options.columns)) for sheet in sheets):
-        return Corpus(inputs, options)
+    if any(_holds_records(sheet, options.columns) for sheet in sheets):
+        return corpus if inputs == corpus.inputs else Corpus(inputs, options)
     return _ratings(sheets, options)
 
 
@@ -97,11 +99,18 @@ def _fields(columns: list[str], given: Mapping[str, str]) -> dict[str, int]:
         wanted = [column_key(given[field])] if field in given else [n for n in names.split() if n not in taken]
         if name := next((name for name in wanted if name in keys), None):
             fields[field] = keys.index(name)
-    return fields
+    usual = find_fields(columns, {})
+    text = next((usual[field] for field in _TEXTS if field in usual and usual[field] not in fields.values()), None)
+    return fields if text is None else fields | {"text": text}
 
 
-def _holds_records(fields: dict[str, int]) -> bool:
-    return "annotator" not in fields and ("post" in fields or {"text", "role"} <= fields.keys())
+def _holds_records(sheet: Sheet, given: Mapping[str, str]) -> bool:
+    """Text alone may be what was rated. With a speaker it is a turn, and our own exports have columns of their own."""
+    keys, usual = set(map(column_key, sheet.columns)), find_fields(sheet.columns, {}).keys()
+    if "annotator" in _fields(sheet.columns, given) or "item" in given or "item" in keys:
+        return False
+    spoken = "text" in usual and usual & {"role", "speaker"}
+    return bool(spoken or {DETAILS, "turns", "clauses"} & keys)
 
 
 def _ratings(sheets: list[Sheet], options: ReadOptions) -> list[Rating]:
@@ -115,7 +124,7 @@ def _ratings(sheets: list[Sheet], options: ReadOptions) -> list[Rating]:
     labels = {label: spellings.setdefault(_plain(label), label) for label, _ in typed.most_common()}
     for label in typed.keys() - {""}:
         if label.casefold() in missing:
-            log.warning("read %s as a missing rating, %d times", label, typed[label])
+            log.warning("read %s as a missing rating (%d in all)", label, typed[label])
     if len(spellings) > MAX_LABELS:
         raise DataError(f"{sheets[0].grid.where}: {len(spellings):,} labels, and the limit is {MAX_LABELS}; {_HOW}")
 
@@ -161,14 +170,14 @@ def _read_sheet(sheet: Sheet, given: Mapping[str, str], one_of_many: bool) -> It
     elif "annotator" in fields:
         raise DataError(f"{sheet.grid.where} has the columns {', '.join(sheet.columns)}; {_HOW}")
     else:
-        yield from _read_wide(sheet, fields, given.get("annotators"))
+        yield from _read_wide(sheet, fields, annotators_in(given))
 
 
 def _cell(cells: list[str], fields: dict[str, int], field: str, otherwise: str = "") -> str:
     return cells[fields[field]] if field in fields else otherwise
 
 
-def _read_wide(sheet: Sheet, fields: dict[str, int], named: str | None) -> Iterator[Found]:
+def _read_wide(sheet: Sheet, fields: dict[str, int], named: list[str]) -> Iterator[Found]:
     rows, where = list(sheet.rows()), sheet.grid.where
     values = [[_plain(cells[i]) for _, cells in rows] for i in range(len(sheet.columns))]
     labels = [set(column) - _MISSING for column in values]
@@ -177,11 +186,15 @@ def _read_wide(sheet: Sheet, fields: dict[str, int], named: str | None) -> Itera
         item = 0
     columns = _annotator_columns(sheet, {item, fields.get("session"), fields.get("text")}, labels, named)
     for column in columns:
-        if len(labels[column]) > 2 and not any(labels[column] & labels[other] for other in columns if other != column):
-            raise DataError(
-                f"{where}: the column {sheet.columns[column]} shares no label with the others. If the table has a "
-                f"column for each annotator, list them with --column annotators=A,B; if a row for each rating, {_HOW}"
-            )
+        if any(labels[column] & labels[other] for other in columns if other != column):
+            continue
+        doubt = (
+            f"{where}: the column {sheet.columns[column]} shares no label with the others. If the table has a "
+            f"column for each annotator, list them with --column annotators=A,B; if a row for each rating, {_HOW}"
+        )
+        if len(labels[column]) > 2 and not named:
+            raise DataError(doubt)
+        log.warning("%s", doubt)
     for number, cells in rows:
         name = f"{number}" if item is None else cells[item]
         for column in columns:
@@ -193,12 +206,12 @@ def _first_holds_items(header: str, values: list[str], labels: set[str]) -> bool
     return not header or (distinct and 2 * sum(value not in labels for value in values) >= len(values))
 
 
-def _annotator_columns(sheet: Sheet, others: set[int | None], labels: list[set[str]], named: str | None) -> list[int]:
+def _annotator_columns(sheet: Sheet, others: set[int | None], labels: list[set[str]], named: list[str]) -> list[int]:
     keys, where = list(map(column_key, sheet.columns)), sheet.grid.where
     if named:
-        if absent := [name for name in named.split(",") if column_key(name) not in keys]:
+        if absent := [name for name in named if column_key(name) not in keys]:
             raise DataError(f"{where} has no column {absent[0]}; it has {', '.join(sheet.columns)}")
-        columns = [keys.index(column_key(name)) for name in named.split(",")]
+        columns = [keys.index(column_key(name)) for name in named]
     else:
         columns = [i for i in range(len(keys)) if i not in others and labels[i]]
         for column in [i for i in columns if not keys[i] or _NOT_ANNOTATORS.fullmatch(keys[i])]:

@@ -43,7 +43,7 @@ def test_the_demo_builds_the_sample_and_ends_with_the_next_command(qads, tmp_pat
     assert all(record.gold.complete for record in read_records(folder))
     assert "All sessions are model-labelled" in text
     low, high = qads("kappa", SAMPLE, "--json").json["tags"]["interval"]
-    for fact in f"{low:.3f} to {high:.3f}", "gdnj", "with seed 0", "the qads sample", "Links by distance":
+    for fact in f"{low:.3f} to {high:.3f}", "fast", "gdnj", "with seed 0", "the qads sample", "Links by distance":
         assert fact in text and fact.encode() in files["report.html"]
     for name in files.keys() - {"README.md", "report.html", "sample.jsonl"}:
         assert f"| {name} | {hashlib.sha256(files[name]).hexdigest()} |" in text
@@ -116,7 +116,7 @@ def test_keep_holds_earlier_records_in_place_and_the_method_is_remembered(qads, 
 def test_gold_alone_builds_and_a_bundled_models_own_data_is_flagged(train_700, tmp_path, caplog):
     build_dataset(train_700[:20], tmp_path, history=False)
     assert "Agreement is unknown" in card(tmp_path)
-    warning = "distance learned from 4 of these 4 sessions"
+    warning = "fast learned from 4 of these 4 sessions"
     assert warning in caplog.text and warning in card(tmp_path)
     assert warning.encode() in (tmp_path / "report.html").read_bytes()
 

@@ -1,13 +1,11 @@
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 
 from qads.dataset import corpus_stats, write_records
 from qads.exports.demo import SAMPLE
 from qads.exports.pages import write_records_page, write_report_page
 from qads.exports.record_views import view_record
 from qads.schemas import Labelling, Post, Segment, Turn
+from tests.annotate.browser import chromium
 from tests.builders import session
 
 MARKUP = '<b id="user">"&{{ 7 * 7 }}</b>'
@@ -16,8 +14,7 @@ MARKUP = '<b id="user">"&{{ 7 * 7 }}</b>'
 @pytest.fixture(scope="module")
 def browse():
     """Opens a file in Chromium, and checks that it asks for nothing else and fits the window."""
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+    with chromium() as browser:
 
         def open_page(path, width=1100):
             page, requests = browser.new_page(viewport={"width": width, "height": 800}), []
@@ -29,7 +26,6 @@ def browse():
             return page
 
         yield open_page
-        browser.close()
 
 
 def test_the_agreement_page_has_words_charts_and_disputes_side_by_side(qads, browse, tmp_path):

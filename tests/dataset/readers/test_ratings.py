@@ -42,6 +42,7 @@ def test_known_values_long_and_wide(qads, kappa, shared, name, key, value):
         "item,ann,bo\n1,yes,yes\n2,no,yes\n3,no,no\n4,yes,\n",
         "ann\tbo\nyes\tyes\nno\tyes\nno\tno\nyes\tN/A\n",
         "ann,bo\nchat,chat\ntask,chat\ntask,task\nchat,\n",
+        "Subject,question,ann,bo\n1,a?,y,y\n2,b?,n,y\n3,c?,n,n\n4,d?,y,\n",
         "photo,ann,bo\na,1,1.0\nb,0,1.0\nc,0,0.0\nd,1,\n",
         ",id,text,ann,bo,notes\n0,1,hi,yes,yes,\n1,2,oh,no,yes,hard\n2,3,ah,no,no,\n3,4,eh,yes,,\n",
         "编号,甲,乙\n1,是,是\n2,否,是\n3,否,否\n4,是,\n",
