@@ -40,7 +40,8 @@ class Symbols:
             later = self.codes[n:]
             state = mix(state[: len(later)] + later)
             buckets[: len(later), n] = state >> np.uint32(32 - bits)
-            buckets[self.bounds[1:] - n if n else [], n:] = 0
+        for n in range(1, longest):
+            buckets[self.bounds[1:] - n, n:] = 0
         return buckets
 
     def counts(self, longest: int = 3, bits: int = 18, damping: float = 0.5) -> csr_array:

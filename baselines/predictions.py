@@ -1,8 +1,7 @@
 """Run a model over records: what `qads match` and `qads segment` do."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache, partial
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 from qads.baselines.catalogue import load_model
@@ -29,7 +28,7 @@ def predict(
 def write_predictions(
     records: Iterable[Record],
     path: PathLike | None,
-    model: str | Path,
+    model: Model[Any] | PathLike,
     *,
     takes: str,
     use_gold: bool = False,
@@ -37,13 +36,12 @@ def write_predictions(
     workers: Workers | None = None,
 ) -> int:
     """As `predict`, straight to a file and on many cores; returns how many records there were."""
-    stored = Path(model) / "model.json"
-    key = (model, device, stored.stat().st_mtime_ns if stored.exists() else 0)
-    if (loaded := _cached_model(*key))._takes != takes:
+    loaded = model if isinstance(model, Model) else load_model(model, device=device)
+    if loaded._takes != takes:
         raise UsageError(f"{loaded.name} is a model of {loaded._takes}, and this command needs one of {takes}")
     count = 0
     with output_file(path) as file:
-        for lines in map_batches(partial(_predict_lines, key, use_gold), records, workers, "Predicting"):
+        for lines in map_batches(partial(_predict_lines, loaded, use_gold), records, workers, "Predicting"):
             file.write(lines)
             count += lines.count(b"\n")
     return count
@@ -61,11 +59,5 @@ def predict_batch(model: Model[Any], use_gold: bool, batch: Sequence[Record]) ->
     return [model._with_prediction(record, labelling) for record, labelling in zip(records, labellings, strict=True)]
 
 
-def _predict_lines(key: tuple[str | Path, str | None, int], use_gold: bool, batch: Sequence[Record]) -> bytes:
-    return b"".join(map(dump_record, predict_batch(_cached_model(*key), use_gold, batch)))
-
-
-@lru_cache(maxsize=1)
-def _cached_model(name: str | Path, device: str | None, saved_at: int) -> Model[Any]:
-    """A worker loads the model once. `saved_at` makes one that outlives a retraining load it again."""
-    return load_model(name, device=device)
+def _predict_lines(model: Model[Any], use_gold: bool, batch: Sequence[Record]) -> bytes:
+    return b"".join(map(dump_record, predict_batch(model, use_gold, batch)))

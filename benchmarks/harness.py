@@ -52,9 +52,12 @@ def large_corpus(size: int) -> Path:
 def timed(*command: object, repeats: int = 1) -> Run:
     """The fastest of some runs of a whole process."""
     runs = []
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     for _ in range(repeats):
         start = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=environment
+        )
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             raise SystemExit(f"failed: {' '.join(map(str, command))}")

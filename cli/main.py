@@ -1,5 +1,7 @@
 """The `qads` command. Only here does an error become a message and an exit status."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -42,6 +44,9 @@ class Commands(click.Group):
         return import_module(f"qads.cli.{COMMANDS[cmd_name]}").command if cmd_name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Records hold no cycles. Looking for some during imports, and again at exit, costs a command 0.15 s.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         warnings = Warnings()
         logging.getLogger("qads").addHandler(warnings)
         try:

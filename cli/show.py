@@ -31,6 +31,7 @@ def command(records: Corpus, ids: tuple[str, ...], limit: int, html: str | None)
       qads show matched.jsonl -n 3
     """
     from qads.cli.drawing import draw_record
+    from qads.dataset.progress import no_progress
 
     chosen = _with_ids(records, set(ids)) if ids else _first(records, limit)
     if html:
@@ -40,8 +41,9 @@ def command(records: Corpus, ids: tuple[str, ...], limit: int, html: str | None)
         note(f"Wrote {html}.")
         return
     out = console()
-    for record in chosen:
-        out.print(draw_record(record))
+    with no_progress():
+        for record in chosen:
+            out.print(draw_record(record))
 
 
 def _first(records: Corpus, limit: int) -> Iterator[Record]:

@@ -67,6 +67,9 @@ class Warnings(logging.Handler):
         self._last: dict[str, str] = {}
 
     def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno < logging.WARNING:
+            note(record.getMessage())
+            return
         self._counts[record.msg] += 1
         self._last[record.msg] = record.getMessage()
         if self._counts[record.msg] <= _WARNINGS_OF_A_KIND:

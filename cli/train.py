@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -45,6 +46,7 @@ def command(
     from qads.dataset import read_records
     from qads.dataset.files import output_folder
 
+    logging.getLogger("qads.baselines").setLevel(logging.INFO)
     if kind == "vectors":
         require_extra("neural", "gensim")
         from qads.baselines.neural.vectors import train_vectors

@@ -1,6 +1,17 @@
+from .cleaning.pipeline import clean as clean
+from .cleaning.report import CleaningReport as CleaningReport
+from .cleaning.settings import CleanSettings as CleanSettings
 from .corpus import Corpus as Corpus
 from .corpus import read_records as read_records
 from .files import write_records as write_records
 from .formats import ReadOptions as ReadOptions
+from .pairs import write_pairs as write_pairs
+from .readers.ratings import Rating as Rating
+from .readers.ratings import read_ratings as read_ratings
+from .scraping.forums import scrape as scrape
+from .scraping.report import ScrapeReport as ScrapeReport
+from .splits import SplitReport as SplitReport
+from .splits import write_splits as write_splits
+from .statistics import CorpusStats as CorpusStats
 from .statistics import corpus_stats as corpus_stats
 from .workers import Workers as Workers

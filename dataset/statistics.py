@@ -67,6 +67,7 @@ class CorpusStats:
 
 
 def corpus_stats(records: Iterable[Record]) -> CorpusStats:
+    """Count the records' turns, characters, questions, links and pairs."""
     stats = CorpusStats()
     counts = stats.counts
     for record in records:

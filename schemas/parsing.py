@@ -31,9 +31,9 @@ def load_json(text: str, where: str) -> Any:
                 data = json.loads(mended)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}" if error.lineno > 1 else f"column {error.colno}"
-        cut = error.pos >= len(text.rstrip()) - 6 or error.msg.startswith("Unterminated")
-        advice = "it ends early, so the file looks truncated" if cut else "mend it there"
-        raise DataError(f"{where}: not valid JSON ({error.msg.removesuffix(' at')} at {place}); {advice}") from None
+        raise DataError(
+            f"{where}: not valid JSON ({error.msg.removesuffix(' at')} at {place}); {_advice(error)}"
+        ) from None
     except (RecursionError, ValueError):
         raise DataError(f"{where}: the JSON nests too deeply, or holds a number too long to read") from None
     return data
@@ -63,6 +63,17 @@ def parse_record(data: str | dict[str, Any], where: str = "input") -> Record:
 def dump_record(record: Record) -> bytes:
     """The record's line of JSON Lines."""
     return record.__pydantic_serializer__.to_json(record, exclude_none=True) + b"\n"
+
+
+def _advice(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :].rstrip()
+    if (before.endswith(",") and after.startswith(("]", "}"))) or "trailing comma" in error.msg:
+        return "remove the comma before the closing bracket"
+    if after.startswith(("```", "//", "#")):
+        return "remove the code fence or comment"
+    if len(after) < len("\\u0000") + 1 or error.msg.startswith("Unterminated"):
+        return "it ends early, so the file looks truncated"
+    return "mend it there"
 
 
 def _explain(error: ErrorDetails) -> str:

@@ -1,0 +1,121 @@
+"""The gold labels most likely wrong: those that `fast` finds least probable when it has not learned from them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from qads.baselines.catalogue import load_model
+from qads.baselines.decoding import Beliefs
+from qads.baselines.fast.matcher import FastMatcher
+from qads.baselines.fast.turns import Truth
+from qads.baselines.model import Training, fingerprint
+from qads.baselines.predictions import predict_batch
+from qads.dataset.corpus import only_sessions
+from qads.dataset.reports import Table
+from qads.schemas.errors import DataError
+from qads.schemas.records import Labelling, Record, Session
+
+_FOLDS = 3
+# The matcher weighs only the last few questions. A link past them is rare, but that is no evidence against it.
+_UNWEIGHED_LINK = 0.005
+_SHOWN_CHARACTERS = 40
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """`probability` is what the model gives to the gold's label. A label reads Q, O, or A3 for an answer to turn 3."""
+
+    session: str
+    turn: int
+    gold: str
+    suggested: str
+    probability: float
+    text: str
+
+
+@dataclass
+class Audit:
+    """`sessions` are those with a doubt: `meta.audit.turns` names the turns, and `prediction` is the model's view."""
+
+    doubts: list[Doubt]
+    sessions: list[Session]
+    audited: int
+    left_out: int
+
+    def to_json(self) -> dict[str, Any]:
+        return {"audited": self.audited, "left_out": self.left_out, "doubts": list(map(asdict, self.doubts))}
+
+    def tables(self) -> list[Table]:
+        rows = [
+            [
+                d.session,
+                str(d.turn),
+                d.gold,
+                d.suggested,
+                f"{d.probability:.2%}",
+                " ".join(d.text.split())[:_SHOWN_CHARACTERS],
+            ]
+            for d in self.doubts
+        ]
+        columns = ["Session", "Turn", "Gold", "Model", "Chance of the gold", "Text"]
+        note = f"{len(rows):,} doubts in {self.audited:,} sessions. A3 is an answer to turn 3."
+        left_out = f" Left out {self.left_out:,} sessions without complete gold." if self.left_out else ""
+        return [Table("Gold labels most likely wrong", columns, rows, note + left_out)]
+
+
+def audit(records: Iterable[Record], *, top: int = 100, seed: int = 0) -> Audit:
+    """The `top` most doubtful turns, by cross-validation. Gold that a reviewer has settled is not doubted again."""
+    sessions, left_out = [], 0
+    for session in only_sessions(records, "audit"):
+        if session.complete_gold:
+            sessions.append(session)
+        else:
+            left_out += 1
+    if len(sessions) < _FOLDS:
+        raise DataError(f"audit needs at least {_FOLDS} sessions with complete gold; run `qads adjudicate` first")
+    sessions.sort(key=lambda session: (fingerprint(session), session.id))
+    # Weights that have learned this very gold would only vouch for it.
+    start = "none" if 2 * sum(map(load_model("fast").has_learned, sessions)) > len(sessions) else "auto"
+
+    doubts: list[Doubt] = []
+    predicted: dict[str, Record] = {}
+    for fold in range(_FOLDS):
+        others = [session for i, session in enumerate(sessions) if i % _FOLDS != fold]
+        model = FastMatcher._fit("fast", others, [], Training(seed=seed, options={"start": start}))
+        held = [each for each in sessions[fold::_FOLDS] if not (each.gold and each.gold.meta.get("review"))]
+        predicted.update((record.id, record) for record in predict_batch(model, False, held))
+        for (group, linking), (_, detecting) in zip(model._beliefs(held, True), model._beliefs(held, False)):
+            doubts += _doubts([held[i] for i in group], linking._replace(asks=detecting.asks), predicted)
+
+    doubts = sorted(doubts, key=lambda doubt: (doubt.probability, doubt.session, doubt.turn))[:top]
+    turns: dict[str, list[int]] = {}
+    for doubt in doubts:
+        turns.setdefault(doubt.session, []).append(doubt.turn)
+    marked = [
+        predicted[id].model_copy(update={"meta": {**predicted[id].meta, "audit": {"turns": sorted(doubted)}}})
+        for id, doubted in turns.items()
+    ]
+    return Audit(doubts, list(only_sessions(marked, "audit")), len(sessions), left_out)
+
+
+def _doubts(sessions: Sequence[Session], beliefs: Beliefs, predicted: dict[str, Record]) -> Iterator[Doubt]:
+    """The turns where the model disagrees. `beliefs` has the detector's questions, and links given the gold's."""
+    truth = Truth(sessions)
+    asks, answers, questions, chances = beliefs
+    linked = np.where(truth.answers < 0, 1 - np.bincount(answers, chances, len(asks)), _UNWEIGHED_LINK)
+    right = truth.answers[answers] == questions
+    linked[answers[right]] = chances[right]
+    probabilities = iter(np.where(truth.asks, asks, (1 - asks) * linked).clip(0).tolist())
+    for session in sessions:
+        gold, prediction = session.complete_gold, predicted[session.id].prediction
+        assert gold and prediction
+        for turn, (ours, theirs, probability) in enumerate(zip(_labels(gold), _labels(prediction), probabilities)):
+            if ours != theirs:
+                yield Doubt(session.id, turn, ours, theirs, round(probability, 6), session.turns[turn].text)
+
+
+def _labels(labelling: Labelling) -> list[str]:
+    links = dict(labelling.links)
+    return [f"{tag}{links.get(turn, '')}" for turn, tag in enumerate(labelling.tags)]
