@@ -53,7 +53,7 @@ class _Session(_Part):
     texts, roles, complete_gold, faults = Session.texts, Session.roles, Session.complete_gold, Session.faults
 
     def __post_init__(self) -> None:
-        Session._check_labellings(self)  # type: ignore[call-arg]
+        Session._check_labellings(self)  # type: ignore[operator]
 
 
 _decode = msgspec.json.Decoder(_Session).decode
