@@ -15,7 +15,7 @@ from qads.annotate.rounds import Rounds
 from qads.annotate.selection import at_random, most_uncertain
 from qads.annotate.studio import Studio
 from qads.annotate.tasks import digest
-from qads.annotate.uploads import Planned, refresh_suggestions, upload
+from qads.annotate.uploads import Planned, raise_overlap, refresh_suggestions, upload
 from qads.dataset.clauses import as_post
 from qads.schemas.errors import DataError, UsageError
 from qads.schemas.records import Post, Record
@@ -84,15 +84,7 @@ def push(
         log.warning("finishing the push that stopped after %d %s", len(begun), kind)
     chosen = [there[name] for name in unfinished if name in there] + chosen
 
-    # Overlap is spread evenly through the round, so that agreement can be measured from its first day.
-    share = Fraction(overlap_share).limit_denominator(10_000)
-    overlaps = [overlap if ceil((i + 1) * share) > ceil(i * share) else 1 for i in range(len(chosen))]
-    prefilled = [record for record, n in zip(chosen, overlaps) if suggest and (n == 1 or suggest_overlapping)]
-    if suggest and len(prefilled) < len(chosen):
-        message = "no suggestions on %d overlapping %s, since they inflate agreement; --suggest-overlapping adds them"
-        log.warning(message, len(chosen) - len(prefilled), kind)
-    suggestions = {record.id: record.prediction for record in _predicted(prefilled, predict)}
-    plan = [Planned(record, n, suggestions.get(record.id)) for record, n in zip(chosen, overlaps)]
+    plan = _plan(chosen, overlap, overlap_share, predict if suggest else None, suggest_overlapping)
     language = language or language_of(chosen[:200])
     if isinstance(target, str):
         if not plan:
@@ -102,8 +94,7 @@ def push(
 
     earlier = {name: rounds.tasks[name] for name in there if name not in unfinished}
     low = [t for each in earlier.values() for t in each if t.overlap < overlap and not sample and overlap_share == 1]
-    for task in low:
-        studio._change_task(task.id, overlap=overlap, is_labeled=task.annotations >= overlap)
+    raise_overlap(studio, target, low, overlap, suggest_overlapping)
     refreshed = 0
     if suggest:
         waiting = {
@@ -119,11 +110,27 @@ def push(
         added=len(chosen),
         tasks=tasks,
         already_there=len(earlier),
-        overlapping=sum(n > 1 for n in overlaps),
-        suggested=len(suggestions),
+        overlapping=sum(each.overlap > 1 for each in plan),
+        suggested=sum(bool(each.suggestion) for each in plan),
         refreshed=refreshed,
         raised=len(low),
     )
+
+
+def _plan(
+    records: list[Record], overlap: int, share: float, suggest: Predict | None, overlapping: bool
+) -> list[Planned]:
+    # Overlap is spread evenly through the round, so that agreement can be measured from its first day.
+    exact = Fraction(share).limit_denominator(1_000_000)
+    overlaps = [overlap if ceil((i + 1) * exact) > ceil(i * exact) else 1 for i in range(len(records))]
+    suggestions = {}
+    if suggest:
+        prefilled = [record for record, n in zip(records, overlaps) if n == 1 or overlapping]
+        if blank := len(records) - len(prefilled):
+            advice = "since they inflate agreement; --suggest-overlapping adds them"
+            log.warning("no suggestions on the %d records that overlap, %s", blank, advice)
+        suggestions = {record.id: record.prediction for record in _predicted(prefilled, suggest)}
+    return [Planned(record, n, suggestions.get(record.id)) for record, n in zip(records, overlaps)]
 
 
 def _check(

@@ -28,9 +28,10 @@ class Rounds:
     def next_round(self, sample: int | None) -> tuple[int, list[str]]:
         """The number of the round to push, and the records that an interrupted push has begun it with."""
         begun = [name for name, tasks in self.tasks.items() if any(t.about["round"] == self._latest for t in tasks)]
-        closed = any(task.about.get("last") for name in begun for task in self.tasks[name])
-        full = closed or not begun or (sample is not None and len(begun) >= sample)
-        return (self._latest + 1, []) if full and all(map(self.whole, begun)) else (self._latest, begun)
+        tasks = [task.about for name in begun for task in self.tasks[name]]
+        closed = any(about["last"] for about in tasks) and not any("overlap" in about for about in tasks)
+        full = sample is not None and len(begun) >= sample and all(map(self.whole, begun))
+        return (self._latest + 1, []) if closed or full or not begun else (self._latest, begun)
 
     def whole(self, name: str) -> bool:
         """Whether each window of the record is there, and has been given its overlap."""

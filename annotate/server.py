@@ -99,7 +99,7 @@ def _check_free(host: str, port: int) -> None:
         advice = (
             "if `qads annotate serve` is running already, use `qads annotate push`; else give another --port or --host"
         )
-        reason = os.strerror(error.errno) if (error.errno or 0) > 0 else error
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error
         raise ServiceError(f"cannot listen on {host}:{port} ({reason}); {advice}") from None
 
 

@@ -125,6 +125,9 @@ class Studio:
         else:
             self._once(lambda: self._sdk.predictions.create(task=task, **fields))
 
+    def _delete_prediction(self, prediction: int) -> None:
+        self._once(lambda: self._sdk.predictions.delete(prediction))
+
     def _show_predictions(self, project: Project, version: str) -> None:
         self._retried(lambda: self._sdk.projects.update(project.id, model_version=version))
 

@@ -38,6 +38,18 @@ def upload(
     return count
 
 
+def raise_overlap(
+    studio: Studio, project: Project, tasks: Sequence[Pushed], overlap: int, keep_suggestions: bool
+) -> None:
+    if tasks and not keep_suggestions:
+        numbers = {task.id for task in tasks}
+        for prediction in studio._predictions(project):
+            if prediction["task"] in numbers and prediction["model_version"] == SUGGESTIONS:
+                studio._delete_prediction(prediction["id"])
+    for task in tasks:
+        studio._change_task(task.id, overlap=overlap, is_labeled=task.annotations >= overlap)
+
+
 def refresh_suggestions(studio: Studio, project: Project, waiting: Sequence[tuple[Record, list[Pushed]]]) -> int:
     """Give each task its record's prediction, and return how many did not have it already."""
     if not waiting:
@@ -68,7 +80,12 @@ def _missing(
             prefill, opinions = review_of(record)
             spans = [span for span in spans if opinions.keys() & span]
         # Annotators can open a task's data, so earlier labels stay out of it. A review needs its draft.
-        bare = {"annotations": [], "gold": prefill if reviewing else None, "prediction": None, "segments": None}
+        bare: dict[str, Any] = {
+            "annotations": [],
+            "gold": prefill if reviewing else None,
+            "prediction": None,
+            "segments": None,
+        }
         record = record.model_copy(update={key: bare[key] for key in bare if hasattr(record, key)})
         there = {task.about["start"] for task in rounds.tasks.get(record.id, [])}
         for span in (span for span in spans if span.start not in there):

@@ -68,11 +68,21 @@ def test_pushing_twice_adds_nothing_and_records_come_back_whole(qads, server, pr
     assert "Pushed 0 sessions" in qads("annotate", "push", corpus, "--project", project).stderr
     assert qads("annotate", "pull", "--project", project).stdout_bytes == corpus.read_bytes()
     assert "split answer" in server.project_named(project)["expert_instruction"]
-    qads("annotate", "push", corpus, "--project", project, "--overlap", 2)
-    assert [task["overlap"] for task in server.tasks(project)] == [2] * 12
     write_records([session("PD", id="s1")], corpus)
     assert "other text under that id" in qads("annotate", "push", corpus, "--project", project).stderr
     assert "has other text" in qads("annotate", "pull", "--project", project, "--into", corpus, status=1).stderr
+
+
+def test_more_overlap_reopens_a_task_and_takes_its_suggestion_away(qads, server, project, corpus):
+    write_records([record := session("PD")], corpus)
+    qads("annotate", "push", corpus, "--project", project)
+    qads("annotate", "push", corpus, "--project", project, "--suggest", "fast")
+    [task] = server.tasks(project)
+    assert task["predictions"][0]["model_version"] == server.project_named(project)["model_version"]
+    server.annotate(task, record, labelling("Q A0"), parent_prediction=task["predictions"][0]["id"])
+    qads("annotate", "push", corpus, "--project", project, "--overlap", 2)
+    [task] = server.tasks(project)
+    assert (task["overlap"], task["is_labeled"], task["predictions"], len(task["annotations"])) == (2, False, [], 1)
 
 
 def test_rounds_take_new_records_and_overlap_a_share_without_suggestions(qads, server, project, corpus):
@@ -188,10 +198,11 @@ def test_a_disputed_post_is_reviewed(server, project):
 
 def test_what_cannot_be_done_is_told(qads, server, project, corpus, tmp_path):
     (posts := tmp_path / "posts.json").write_text(json.dumps([{"id": "p", "title": "Why? How?"}]))
-    qads("annotate", "push", posts, "--project", project)
+    assert "1 are pre-filled" in qads("annotate", "push", posts, "--project", project, "--suggest", "segmenter").stderr
     for arguments, status, cause in [
         (("push", corpus, "--project", project), 1, "is for labelling posts"),
         (("push", corpus, posts, "--project", project + "x"), 1, "push them apart"),
+        (("push", corpus, "--project", project + "x", "--suggest", "segmenter"), 2, "is a segmenter"),
         (("push", corpus, "--project", "ab"), 2, "3 to 50 characters"),
         (("push", corpus, "--select", "uncertain"), 2, "needs --sample"),
         (("push", corpus, "--overlap-share", 0.5), 2, "needs --overlap"),
