@@ -15,9 +15,9 @@ from qads.annotate.agreement import (
     overall_fleiss_kappa,
     pair_counts,
 )
-from qads.annotate.agreement_intervals import Resampling, interval
+from qads.annotate.agreement_resampling import Resampling
 from qads.annotate.ratings import Ints, Ratings
-from qads.dataset.resampling import Floats
+from qads.dataset.resampling import Floats, interval
 
 Figures = dict[str, Any]
 Pair = tuple[int, int]

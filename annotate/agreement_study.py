@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from qads.annotate.agreement_intervals import Resampling
 from qads.annotate.agreement_report import Agreement, standing
+from qads.annotate.agreement_resampling import Resampling
 from qads.annotate.agreement_scores import Coefficients, Figures, LinkF1
 from qads.annotate.disputes import by_model, disputed_turns, opinions
 from qads.annotate.ratings import Ratings, RatingsBuilder, link_ratings, tag_ratings

@@ -16,7 +16,7 @@ from qads.baselines.results import Evaluation, Result
 from qads.dataset.files import PathLike
 from qads.dataset.post_scores import post_ratios
 from qads.dataset.progress import progress
-from qads.dataset.resampling import Floats, interval, resampled_sums
+from qads.dataset.resampling import Floats, interval, p_value, resampled_sums
 from qads.dataset.scores import Ratios, differing_turns, link_ratios
 from qads.schemas.errors import DataError, UsageError
 from qads.schemas.records import Record, Session
@@ -127,21 +127,17 @@ def _results(counts: dict[tuple[str, str], Floats], names: list[str], headline: 
         with np.errstate(invalid="ignore", divide="ignore"):
             resampled = sums[..., 0] / sums[..., 1]
         scores = {name: float(top / bottom) if bottom else None for name, (top, bottom) in zip(names, rows.sum(0))}
-        result = Result(model, given, scores, dict(zip(names, map(interval, resampled.T))))
+        sizes = dict(zip(names, rows[..., 1].T))
+        intervals = {name: interval(values, sizes[name]) for name, values in zip(names, resampled.T)}
+        results.append(result := Result(model, given, scores, intervals))
         mine = resampled[:, names.index(headline)]
         first, theirs = firsts.setdefault(given, (result, mine))
-        if (
-            first is not result
-            and (one := scores[headline]) is not None
-            and (other := first.scores[headline]) is not None
-        ):
-            gaps = (mine - theirs)[np.isfinite(mine - theirs)]
-            p_value = min(1.0, 2 * (int(min(np.sum(gaps <= 0), np.sum(gaps >= 0))) + 1) / (len(gaps) + 1))
+        one, other = scores[headline], first.scores[headline]
+        if first is not result and one is not None and other is not None:
             result.comparison = {
                 "with": first.model,
                 "difference": one - other,
-                "interval": interval(gaps),
-                "p": p_value,
+                "interval": interval(mine - theirs, sizes[headline]),
+                "p": p_value(mine - theirs, sizes[headline]),
             }
-        results.append(result)
     return results

@@ -105,12 +105,7 @@ class Evaluation:
         if len(results) > 1:
             columns += [f"Against {results[0].model}", "p"]
             for row, result in zip(rows, results):
-                gap = result.comparison
-                row += (
-                    [f"{100 * gap['difference']:+.2f} ({_span(gap['interval'])})", f"{gap['p']:.3f}"]
-                    if gap
-                    else ["", ""]
-                )
+                row += _gap(result.comparison) if result.comparison else ["", ""]
         return Table(title, columns, rows)
 
 
@@ -120,6 +115,11 @@ def _row(result: Result, columns: dict[str, str]) -> list[str]:
         return "-" if value is None else f"{value if key == 'changes' else 100 * value:.2f}"
 
     return [result.model, *map(cell, columns.values())]
+
+
+def _gap(comparison: dict[str, Any]) -> list[str]:
+    p = "-" if comparison["p"] is None else f"{comparison['p']:.3f}"
+    return [f"{100 * comparison['difference']:+.2f} ({_span(comparison['interval'])})", p]
 
 
 def _span(bounds: list[float] | None) -> str:

@@ -60,9 +60,8 @@ def chinese() -> None:
     shop = list(read_records(ROOT / "benchmarks" / "data" / "shop.jsonl"))
     for use_gold in True, False:
         ours, *rules = (scores(predict(shop, model, use_gold=use_gold))["f1"] for model in [fast, *RULES])
-        print(
-            f"shop chat, F1 {'with gold questions' if use_gold else 'from raw text'}: {ours:.1f} (best rule {max(rules):.1f})"
-        )
+        condition = "with gold questions" if use_gold else "from raw text"
+        print(f"shop chat, F1 {condition}: {ours:.1f} (best rule {max(rules):.1f})")
 
 
 def english() -> None:
@@ -108,8 +107,10 @@ def _english() -> dict[str, tuple[list[Session], list[Session]]]:
     read = {path.stem: list(read_records(path)) for path in (DATA / "english").iterdir()}
 
     def parted(sessions: list[Session]) -> tuple[list[Session], list[Session]]:
-        held = {each.id for each in sessions if zlib.crc32(each.meta["source_id"].encode()) % 4 == 0}
-        return [each for each in sessions if each.id not in held], [each for each in sessions if each.id in held]
+        held = {each.id: each for each in sessions if zlib.crc32(each.meta["source_id"].encode()) % 4 == 0}
+        # Many of Molweni's dialogues are overlapping windows of one chat.
+        seen = {text for each in held.values() for text in each.texts if len(text) > 40}
+        return [each for each in sessions if each.id not in held and seen.isdisjoint(each.texts)], list(held.values())
 
     return {
         "Molweni": parted(read["molweni-dev"]),

@@ -20,9 +20,7 @@ def suggestions() -> None:
     dev = list(predict(consultations("dev-100")))
     blank = fmean(clicks(each, each.gold) for each in dev)
     filled = fmean(clicks(each, each.gold, each.prediction) for each in dev)
-    print(
-        f"clicks a dialogue: {blank:.1f} from blank, {filled:.1f} pre-filled, {blank / filled:.1f} times fewer (target 3)"
-    )
+    print(f"clicks: {blank:.1f} from blank, {filled:.1f} pre-filled, {blank / filled:.1f} times fewer (target 3)")
 
 
 def auditing() -> None:
@@ -61,7 +59,7 @@ def _affordable(sessions: list[Session]) -> list[Session]:
 
 
 def _relinked(session: Session, answer: int, draw: random.Random) -> Labelling:
-    """The answer goes to another of the three latest questions that it could answer, or to none if there is no other."""
+    """The answer goes to another of the three latest questions that it could answer, or else to none."""
     tags, links, roles = list(session.gold.tags), dict(session.gold.links), session.roles
     true = links.pop(answer)
     others = [q for q in range(answer) if tags[q] == "Q" and roles[q] != roles[answer] and q != true][-3:]

@@ -25,7 +25,7 @@ def plain(text: str) -> str:
 
 def note(message: str) -> None:
     """Tell the user what happened, on standard error, so that records can be piped."""
-    click.echo(plain(message), err=True)
+    click.echo(plain(message), file=sys.stderr)
 
 
 def console() -> "Console":

@@ -5,14 +5,17 @@ import logging
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 from os import PathLike as OsPathLike
 from pathlib import Path
 from typing import Any
 
 from qads.dataset.files import PathLike, extension
 from qads.dataset.formats import EXTENSIONS, format_of, read_entries
+from qads.dataset.progress import tracked
 from qads.dataset.readers.inputs import Entry, Input, ReadOptions
 from qads.dataset.readers.roles import Sides
+from qads.dataset.sizes import count_lines
 from qads.schemas.errors import DataError
 from qads.schemas.parsing import parse_record
 from qads.schemas.records import Record, Session
@@ -37,7 +40,7 @@ class Corpus:
         return [source.path for source in self._inputs if source.path]
 
     def __iter__(self) -> Iterator[Record]:
-        for entry in self._entries():
+        for entry in tracked(self._entries(), "Reading", partial(count_lines, self._inputs)):
             record = check_entry(entry)
             if self._admit(entry.where, record if isinstance(record, DataError) else record.id):
                 assert not isinstance(record, DataError)

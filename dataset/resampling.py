@@ -5,6 +5,7 @@ A statistic is reduced to counts once for each record; a resample is then a weig
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 Floats = NDArray[np.float64]
 
@@ -23,7 +24,30 @@ def resampled_sums(counts: Floats, resamples: int = RESAMPLES, seed: int = 0) ->
     return sums
 
 
-def interval(values: Floats) -> list[float] | None:
-    """The central 95% of a statistic's resampled values, leaving out those where it is undefined (NaN)."""
+def interval(values: Floats, sizes: Floats) -> list[float] | None:
+    """The expanded 95% percentile interval (Hesterberg, 2015) of resampled values; `sizes` are the records' weights.
+
+    Plain percentiles are too narrow on few records, as the normal curve is beside Student's t, so the tails are
+    moved out to match. Resamples in which the statistic is undefined (NaN) are left out.
+    """
     defined = values[np.isfinite(values)]
-    return np.percentile(defined, [2.5, 97.5]).tolist() if len(defined) else None
+    if not len(defined) or np.count_nonzero(sizes) < 2:
+        return None
+    records = _effective_number(sizes)
+    tail = ndtr(np.sqrt(records / (records - 1)) * stdtrit(records - 1, 0.025))
+    return [round(end, 12) + 0.0 for end in np.quantile(defined, [tail, 1 - tail]).tolist()]
+
+
+def p_value(differences: Floats, sizes: Floats) -> float | None:
+    """The two-sided p of resampled differences against none, expanded as `interval` is."""
+    defined = differences[np.isfinite(differences)]
+    if not len(defined) or np.count_nonzero(sizes) < 2:
+        return None
+    records = _effective_number(sizes)
+    tail = min(0.5, (min(np.sum(defined <= 0), np.sum(defined >= 0)) + 1) / (len(defined) + 1))
+    return float(2 * stdtr(records - 1, ndtri(tail) / np.sqrt(records / (records - 1))))
+
+
+def _effective_number(sizes: Floats) -> float:
+    """A few long sessions can carry most of the weight, and then count as fewer than they are."""
+    return max(2.0, sizes.sum() ** 2 / (sizes**2).sum())

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from qads.baselines.fast.lexicon import ANSWERS, ASKS, FIRST_OF_ANSWER, OPENER_ASKS, RESPONDER_ASKS, RESPONDS, Reading
-from qads.baselines.fast.network import Floats, Rows, chain
+from qads.baselines.fast.network import Floats, Rows, chain, hearing
 from qads.baselines.fast.turns import Turns
 from qads.baselines.ngrams import Codes, Indices
 
@@ -59,14 +59,14 @@ def turn_rows(turns: Turns, reading: Reading) -> Rows:
         3 * _dot(reading.asking, turns.neighbours[1] @ reading.answering),
         *(3 * _dot(reading.topic, neighbour @ reading.topic) for neighbour in turns.neighbours[2:]),
     ]
-    return Rows(np.ascontiguousarray(_table(columns)), turns.neighbours, np.arange(turns.count))
+    return Rows(np.ascontiguousarray(_table(columns)), hearing(turns.neighbours), np.arange(turns.count))
 
 
 def pair_rows(turns: Turns, reading: Reading, described: Rows, asks: Floats) -> Pairs:
     """`asks` is each turn's probability of being a question: the detector's, or 0 and 1 from the gold."""
     a, q, rank = _candidates(turns, asks)
     distance, length = a - q, turns.symbols.lengths - 2
-    neighbours = chain(q) + chain(a)
+    neighbours = hearing(chain(q) + chain(a))
 
     answering = _logistic(reading.kinds[:, ANSWERS]) * (1 - asks)
     between = _between(turns, a, q, np.column_stack([asks, 1 - asks, answering, length]))

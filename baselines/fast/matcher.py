@@ -14,7 +14,7 @@ from qads.schemas.errors import UsageError
 from qads.schemas.records import Labelling, Session
 
 # A link is worth making at about half the F1 that is reached, not at one half.
-THRESHOLD = 0.36
+THRESHOLD = 0.39
 SESSIONS_TO_START_AFRESH = 400
 _TURNS_AT_ONCE = 3_000
 

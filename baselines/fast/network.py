@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, eye_array, vstack
 
 from qads.baselines.ngrams import Indices
 
@@ -19,10 +19,10 @@ _WEIGHT_DECAY = 0.05
 
 
 class Rows(NamedTuple):
-    """Each of `neighbours` picks a neighbour for each row. At most one row of a group is true."""
+    """At most one row of a group is true. `hearing` comes from the function of that name."""
 
     features: Floats
-    neighbours: list[csr_array]
+    hearing: csr_array
     groups: Indices
 
 
@@ -47,7 +47,7 @@ class Network:
 
     @classmethod
     def untrained(cls, like: Rows, width: int, rounds: int, random: np.random.Generator) -> Self:
-        heard = width * (1 + len(like.neighbours))
+        heard = width * (like.hearing.shape[0] // len(like.features))
         layers = []
         for inputs, outputs in [(like.features.shape[1], width), *[(heard, width)] * rounds, (width, 1)]:
             layers += [random.normal(0, 0.7 * inputs**-0.5, (inputs, outputs)), np.zeros(outputs)]
@@ -83,17 +83,14 @@ class Network:
                 inner /= 1 - _DROPOUT
             found = [seen.T @ inner, inner.sum(0), *found]
             if i:
-                own, *others = self.layers[2 * i].reshape(-1, state.shape[1], state.shape[1])
-                blame += inner @ own.T
-                for neighbour, weights in zip(rows.neighbours, others):
-                    blame += neighbour.T @ (inner @ weights.T)
+                blame += rows.hearing.T @ (inner @ self.layers[2 * i].T).reshape(-1, state.shape[1])
         return found
 
     def _forward(self, rows: Rows, dropout: np.random.Generator | None) -> tuple[Floats, Floats, list[_Step]]:
         steps: list[_Step] = []
         state = rows.features
         for weights, bias in zip(self.layers[:-2:2], self.layers[1::2]):
-            seen = np.hstack([state, *(neighbour @ state for neighbour in rows.neighbours)]) if steps else state
+            seen = (rows.hearing @ state).reshape(-1, len(weights)) if steps else state
             added = seen @ weights
             added += bias
             np.maximum(added, 0, out=added)
@@ -115,10 +112,17 @@ def consensus(networks: Sequence[Network], rows: Rows) -> Floats:
     return chances(np.mean([network.logits(rows) for network in networks], axis=0), rows.groups)
 
 
+def hearing(neighbours: Sequence[csr_array]) -> csr_array:
+    """One matrix that picks each row and then its neighbours, so that a product lays their states side by side."""
+    count = neighbours[0].shape[0]
+    stacked = vstack([eye_array(count, dtype=np.float32, format="csr"), *neighbours], format="csr")
+    return stacked[np.arange(stacked.shape[0]).reshape(1 + len(neighbours), count).T.ravel()]
+
+
 def chain(keys: Indices) -> list[csr_array]:
     """Two matrices: one picks the previous row of the same key, the other the next. Neither picks past the ends."""
     order = np.argsort(keys, kind="stable")
     same = keys[order[1:]] == keys[order[:-1]]
     later, earlier = order[1:][same], order[:-1][same]
     previous = csr_array((np.ones(len(later), np.float32), (later, earlier)), shape=(len(keys), len(keys)))
-    return [previous, previous.T]
+    return [previous, previous.T.tocsr()]

@@ -30,7 +30,7 @@ class Plan(NamedTuple):
 
 
 DETECTORS = Plan(networks=2, width=32, rounds=2, epochs=12)
-LINKERS = Plan(networks=2, width=40, rounds=2, epochs=14)
+LINKERS = Plan(networks=3, width=36, rounds=2, epochs=16)
 
 _FOLDS = 5
 _TURNS_A_LESSON = 300
@@ -38,7 +38,7 @@ _RATE, _ADAPTING_RATE = 0.004, 0.0007
 _FEWEST_STEPS = 400
 _COMMON_SYMBOLS = 60
 _DISGUISED = 0.7
-_PLAIN_AGAIN = 1
+_STOCK_PHRASE = 10
 
 
 class _View(NamedTuple):
@@ -58,7 +58,7 @@ def train_weights(script: str, sessions: Sequence[Session], start: Weights | Non
         lexicon, views = _lexicon_and_views(script, sessions, start and start.lexicon, random, advance)
 
         lessons = [Lesson(view.described, view.truth.asks, np.ones_like(view.truth.asks)) for view in views]
-        lessons += lessons[::2] * _PLAIN_AGAIN
+        lessons += lessons[::2]  # Questions are found by their words, so the plain views count twice.
         detectors = _networks(DETECTORS, lessons, len(views), start and start.detectors, random, advance)
 
         lessons = []
@@ -68,6 +68,7 @@ def train_weights(script: str, sessions: Sequence[Session], start: Weights | Non
                 lessons.append(Lesson(rows, truth.answers[a] == q, ~truth.asks[a]))
         if not start and not any(lesson.true.any() for lesson in lessons):
             raise DataError("the gold has no link to learn from")
+        lessons = [lesson for lesson in lessons if len(lesson.true)]
         linkers = _networks(LINKERS, lessons, len(views), start and start.linkers, random, advance)
 
     learned = frozenset(map(fingerprint, sessions)) | (start.learned if start else frozenset())
@@ -86,9 +87,13 @@ def _lexicon_and_views(
     grams = grams_of(turns.symbols)
     codes, counts = np.unique(turns.symbols.codes, return_counts=True)
     common = codes[np.argsort(-counts, kind="stable")[:_COMMON_SYMBOLS]]
+    sums = np.add.reduceat(mix(turns.symbols.codes), turns.symbols.bounds[:-1])
     views = []
     for fold in range(min(_FOLDS, len(sessions))):
-        lexicon = learn_lexicon(grams, turns, truth, turns.session % _FOLDS != fold, start)
+        # Overlapping chats share turns, which a lexicon must not know by heart when it meets them.
+        in_fold = turns.session % _FOLDS == fold
+        unseen = ~in_fold & ~np.isin(sums, sums[in_fold & (turns.symbols.lengths > _STOCK_PHRASE)])
+        lexicon = learn_lexicon(grams, turns, truth, unseen, start)
         held = sessions[fold::_FOLDS]
         lesson_of = np.cumsum([len(session.turns) for session in held]) // _TURNS_A_LESSON
         for lesson in np.unique(lesson_of):
@@ -125,7 +130,7 @@ def _networks(
     else:
         networks = [Network.untrained(lessons[0].rows, plan.width, plan.rounds, random) for _ in range(plan.networks)]
         steps, rate = max(steps, _FEWEST_STEPS), _RATE
-    for network in networks:
+    for network in networks if lessons else []:
         network.learn(lessons, steps, rate, random)
         advance(1)
     return networks

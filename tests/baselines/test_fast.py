@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from qads.baselines import Training, audit, evaluate, load_model, predict, train
-from qads.baselines.fast.network import Lesson, Network, Rows, chain, chances
+from qads.baselines.fast.network import Lesson, Network, Rows, chain, chances, hearing
 from qads.baselines.fast.turns import scripts_of
 from qads.baselines.model import BUNDLED
 from qads.dataset import read_records, write_records
@@ -128,7 +128,7 @@ def test_training_names_what_is_wrong():
 def test_gradients_match_finite_differences():
     draw = np.random.default_rng(0)
     groups = np.array([0, 0, 1, 2, 2, 2])
-    rows = Rows(draw.normal(size=(6, 3)), chain(groups), groups)
+    rows = Rows(draw.normal(size=(6, 3)), hearing(chain(groups)), groups)
     lesson = Lesson(rows, np.array([0, 1, 0, 0, 0, 1], bool), np.ones(6, bool))
     network = Network.untrained(rows, 4, 2, draw)
     network.layers = [layer + draw.normal(0, 0.1, layer.shape) for layer in network.layers]

@@ -1,10 +1,9 @@
-"""95% intervals for agreement, which is often measured on a pilot of only a few dozen sessions."""
+"""Resampled sums of the counts that agreement is made of, for all annotators or for each pair."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
 
 from qads.annotate.ratings import Ints
 from qads.dataset.resampling import Floats, resampled_sums
@@ -34,17 +33,3 @@ class Resampling:
             rows = (start <= pair) & (pair < start + step)
             table[record[rows], pair[rows] - start] = counts[rows]
             yield self.sums(table)
-
-
-def interval(values: Floats, sizes: Floats) -> list[float] | None:
-    """The expanded percentile interval (Hesterberg, 2015) of resampled values; `sizes` are the records' weights.
-
-    Plain percentiles are too narrow on few records, as the normal curve is beside Student's t, so the tails are
-    moved out to match. A few long sessions can carry most of the weight: it is their effective number that counts.
-    """
-    defined = values[np.isfinite(values)]
-    if not len(defined) or np.count_nonzero(sizes) < 2:
-        return None
-    effective = max(2.0, sizes.sum() ** 2 / (sizes**2).sum())
-    tail = ndtr(np.sqrt(effective / (effective - 1)) * stdtrit(effective - 1, 0.025))
-    return [round(end, 12) + 0.0 for end in np.quantile(defined, [tail, 1 - tail]).tolist()]
