@@ -75,7 +75,7 @@ def many_tasks(studio: Studio, tasks: int, scratch: Path) -> None:
     def measure(label: str, *arguments: object) -> None:
         run = timed(*QADS, "annotate", *arguments, "--project", name)
         print(
-            f"  {label}: {run.seconds:.0f} s, {run.cpu_seconds:.0f} s of it CPU in qads, {run.megabytes:.0f} MB",
+            f"  {label}: {run.seconds:.0f} s, {run.cpu_seconds:.0f} s of it CPU in qads",
             flush=True,
         )
 
