@@ -9,6 +9,7 @@ from statistics import fmean
 import numpy as np
 
 from benchmarks.harness import DATA, QADS, ROOT, SCRATCH, consultations, large_corpus, timed
+from benchmarks.matcher_weights import some_unmarked, unmarked
 from qads.baselines import Model, Training, evaluate, load_model, predict, train
 from qads.dataset import read_records
 from qads.dataset.scores import differing_turns
@@ -66,12 +67,13 @@ def chinese() -> None:
 
 def english() -> None:
     corpora = _english()
-    model = train("fast", [each for learned, _ in corpora.values() for each in learned], training=AFRESH)
+    model = train("fast", some_unmarked(each for learned, _ in corpora.values() for each in learned), training=AFRESH)
     gains = []
     for name, (_, held) in corpora.items():
         ours, (best, rule) = raw_f1(held, model), max((raw_f1(held, rule), rule) for rule in RULES)
         gains.append(ours - best)
         print(f"{name}, {len(held)} held-out dialogues, F1 from raw text: {ours:.1f} (best rule, {rule}: {best:.1f})")
+        print(f"{name}, with its question marks removed: {raw_f1(list(map(unmarked, held)), model):.1f}")
     print(f"English, mean gain over the best rule: {fmean(gains):.1f} (target 5)")
 
 

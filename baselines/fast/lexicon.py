@@ -63,7 +63,8 @@ class Lexicon(NamedTuple):
             for each in (grams.singles, grams.doubles)
         )
         kinds, cue = grams.counts @ self.weights + self.biases, cue_logits(self.cues, *grams.by_symbol())
-        return Reading(kinds, cue, *vectors.transpose(1, 0, 2), singles, doubles)
+        topic, asking, answering = vectors.transpose(1, 0, 2)
+        return Reading(kinds, cue, topic, asking, answering, singles, doubles)
 
 
 def grams_of(symbols: Symbols) -> Grams:

@@ -4,7 +4,7 @@ scikit-learn's MLP can neither pass messages between rows nor let a group of row
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,7 +42,7 @@ class _Step(NamedTuple):
 class Network:
     """`layers` alternates weights and biases: in from the features, each round among neighbours, then out."""
 
-    def __init__(self, layers: Sequence[Floats]) -> None:
+    def __init__(self, layers: Sequence[NDArray[Any]]) -> None:
         self.layers = [layer.astype(np.float32) for layer in layers]
 
     @classmethod
@@ -91,7 +91,7 @@ class Network:
         state = rows.features
         for weights, bias in zip(self.layers[:-2:2], self.layers[1::2]):
             seen = (rows.hearing @ state).reshape(-1, len(weights)) if steps else state
-            added = seen @ weights
+            added: Floats = seen @ weights
             added += bias
             np.maximum(added, 0, out=added)
             if dropout:

@@ -55,11 +55,11 @@ def train_weights(script: str, sessions: Sequence[Session], start: Weights | Non
     ordered = sorted(sessions, key=fingerprint)
     sessions = [ordered[i] for i in random.permutation(len(ordered))]
     with progress(f"Training on {script.capitalize()}", _FOLDS + 1 + DETECTORS.networks + LINKERS.networks) as advance:
-        lexicon, views = _lexicon_and_views(script, sessions, start and start.lexicon, random, advance)
+        lexicon, views = _lexicon_and_views(script, sessions, start.lexicon if start else None, random, advance)
 
         lessons = [Lesson(view.described, view.truth.asks, np.ones_like(view.truth.asks)) for view in views]
         lessons += lessons[::2]  # Questions are found by their words, so the plain views count twice.
-        detectors = _networks(DETECTORS, lessons, len(views), start and start.detectors, random, advance)
+        detectors = _networks(DETECTORS, lessons, len(views), start.detectors if start else None, random, advance)
 
         lessons = []
         for turns, truth, reading, described in views:
@@ -69,7 +69,7 @@ def train_weights(script: str, sessions: Sequence[Session], start: Weights | Non
         if not start and not any(lesson.true.any() for lesson in lessons):
             raise DataError("the gold has no link to learn from")
         lessons = [lesson for lesson in lessons if len(lesson.true)]
-        linkers = _networks(LINKERS, lessons, len(views), start and start.linkers, random, advance)
+        linkers = _networks(LINKERS, lessons, len(views), start.linkers if start else None, random, advance)
 
     learned = frozenset(map(fingerprint, sessions)) | (start.learned if start else frozenset())
     # Through its stored form, so that the model gives the same links before and after it is saved.

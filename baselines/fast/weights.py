@@ -45,7 +45,9 @@ class Weights:
 
     @classmethod
     def from_arrays(cls, script: str, arrays: Arrays) -> Self:
-        wide = {name: each.astype(np.float32) if each.dtype.kind == "f" else each for name, each in arrays.items()}
+        wide: Arrays = {
+            name: each.astype(np.float32) if each.dtype.kind == "f" else each for name, each in arrays.items()
+        }
 
         def networks(job: str) -> list[Network]:
             depth = sum(name.startswith(job) for name in wide)
