@@ -13,7 +13,7 @@ from qads.dataset.files import PathLike, output_file, output_folder
 from qads.dataset.labels import LabelSources
 from qads.dataset.pair_tables import write_parquet
 from qads.dataset.pair_turns import PairShape, PairTurns, pair_turns
-from qads.dataset.post_scores import segment_contexts
+from qads.dataset.segments import segment_contexts
 from qads.exports import parquet
 from qads.exports.pseudonyms import Pseudonyms
 from qads.exports.qa import qa_rows

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from qads.dataset.post_scores import segment_contexts
+from qads.dataset.segments import segment_contexts
 from qads.schemas.records import Labelling, Record, Session
 
 _COLOURS = 6

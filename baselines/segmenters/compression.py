@@ -8,7 +8,7 @@ import numpy as np
 
 from qads.baselines.segmenters.reading import Clause, joined
 from qads.baselines.segmenters.similarity import Floats, common_lengths, cosines, coverage, drop_repeats
-from qads.dataset.post_scores import kept_clauses
+from qads.dataset.segments import kept_clauses
 from qads.schemas.records import Labelling
 from qads.schemas.rules import Link, Tag
 

@@ -15,7 +15,7 @@ from qads.baselines.ngrams import characters
 from qads.baselines.segmenters.features import Indices, PostFeatures
 from qads.baselines.segmenters.linear import Floats, Linear, chance, scaled, scaling
 from qads.baselines.segmenters.segmenter import possible_links
-from qads.dataset.post_scores import kept_clauses
+from qads.dataset.segments import kept_clauses
 from qads.schemas.records import Labelling
 
 

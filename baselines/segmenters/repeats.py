@@ -9,7 +9,7 @@ from qads.baselines.model import Arrays
 from qads.baselines.segmenters.features import Indices, PostFeatures
 from qads.baselines.segmenters.linear import Floats, Linear, chance, scaled, scaling
 from qads.baselines.segmenters.similarity import drop_repeats
-from qads.dataset.post_scores import kept_clauses
+from qads.dataset.segments import kept_clauses
 from qads.schemas.records import Labelling
 from qads.schemas.rules import Link, Tag
 

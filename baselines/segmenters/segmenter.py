@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qads.baselines.model import Model
-from qads.dataset.clauses import as_post, is_english
-from qads.dataset.post_scores import kept_clauses, segment_contexts
+from qads.dataset.clauses import as_post
+from qads.dataset.segments import kept_clauses, segments_of
 from qads.schemas.errors import DataError
-from qads.schemas.records import Labelling, Post, Record, Segment
+from qads.schemas.records import Labelling, Post, Record
 from qads.schemas.rules import Link
 
 Indices = NDArray[np.intp]
@@ -41,14 +41,6 @@ class Segmenter(Model[Post]):
         return record.model_copy(update={"prediction": labelling, "segments": segments_of(record, labelling)})
 
 
-def segments_of(post: Post, labelling: Labelling) -> list[Segment]:
-    """One short question for each thing asked: its clause and those that it needs, in the post's order."""
-    return [
-        Segment(question=question, context=context, text=_text([post.texts[i] for i in sorted([*context, question])]))
-        for question, context in segment_contexts(labelling).items()
-    ]
-
-
 def lessons(records: Sequence[Post]) -> tuple[list[Post], list[Labelling]]:
     """The posts that have something to teach, and their gold."""
     labelled = [(post, gold) for post in records if post.texts and (gold := post.complete_gold)]
@@ -72,9 +64,3 @@ def strongest(weights: dict[Link, float]) -> list[Link]:
     for source, target in sorted(weights, key=lambda link: (-weights[link], abs(link[0] - link[1]), link)):
         sources.setdefault(target, []).append(source)
     return sorted((source, target) for target, found in sources.items() for source in found[:MOST_CONTEXT])
-
-
-def _text(clauses: list[str]) -> str:
-    # Chinese needs a space only where a clause has no mark of its own to end it, as a title often has not.
-    spaced = is_english(" ".join(clauses))
-    return "".join(each + " " if spaced or each[-1:].isalnum() else each for each in clauses[:-1]) + clauses[-1]

@@ -2,7 +2,8 @@ import pytest
 
 from qads.dataset import read_records
 from qads.dataset.clauses import sentence_numbers
-from qads.dataset.post_scores import kept_clauses, post_ratios, segment_contexts
+from qads.dataset.post_scores import post_ratios
+from qads.dataset.segments import kept_clauses, segment_contexts
 from qads.schemas import Labelling, Post
 
 
@@ -18,16 +19,6 @@ def test_a_post_worked_by_hand():
         "segment_redundancy": (1, 2),
         "segment_completeness": (1, 2),
     }
-
-
-def test_chains_and_rings_of_duplicates_keep_one_clause():
-    labelling = Labelling(tags=list("QQQQQQ"), duplicates=[(0, 1), (1, 2), (3, 5), (4, 5), (5, 4)])
-    assert kept_clauses(labelling) == [2, 2, 2, 4, 4, 4]
-
-
-def test_links_follow_duplicates_and_no_question_is_lost_to_a_statement():
-    labelling = Labelling(tags=list("CCQQQ"), links=[(0, 3)], duplicates=[(0, 1), (3, 2), (4, 1)])
-    assert segment_contexts(labelling) == {2: [1], 4: []}
 
 
 @pytest.mark.parametrize(
