@@ -1,10 +1,10 @@
 """A post's title, description, clauses and segments, cleaned so that they still agree."""
 
-from qads.dataset.clauses import is_english
 from qads.dataset.cleaning.markup import BORDER
 from qads.dataset.cleaning.notices import Notices
 from qads.dataset.cleaning.reindexing import keep_only
 from qads.dataset.cleaning.texts import TextRules
+from qads.dataset.segments import make_segment
 from qads.schemas.limits import MAX_CHARACTERS
 from qads.schemas.records import Post, Record
 
@@ -48,6 +48,4 @@ def _clean_clauses(post: Post, removed: str, rules: TextRules, text_rules: TextR
         if not post.clauses:
             break
     if post.segments and post.texts != originals:
-        space = " " if is_english(" ".join(post.texts)) else ""
-        for segment in post.segments:
-            segment.text = space.join(post.texts[index] for index in sorted({segment.question, *segment.context}))
+        post.segments = [make_segment(post, each.question, each.context) for each in post.segments]

@@ -76,6 +76,14 @@ def test_a_post_stays_in_step_with_its_clauses(cleaned):
     assert reject.description == clauses[1]
 
 
+def test_a_masked_segment_keeps_the_space_after_its_title(cleaned):
+    clauses = ["宝宝发烧", "电话13812345678，", "要去医院吗？"]
+    segment = Segment(question=2, context=[0, 1], text="宝宝发烧 电话13812345678，要去医院吗？")
+    post = Post(id="p", title=clauses[0], description="".join(clauses[1:]), clauses=clauses, segments=[segment])
+    [kept], _, _ = cleaned([post])
+    assert kept.segments[0].text == "宝宝发烧 电话[PHONE]，要去医院吗？"
+
+
 def test_filters_count_after_notices_have_gone(cleaned):
     records = [
         session("PD", id="too_few_turns", texts=["13812345678", NOTICE]),
