@@ -1,17 +1,15 @@
 """Files and folders, in any known format, as one stream of checked records."""
 
-import hashlib
 import logging
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
 from os import PathLike as OsPathLike
 from pathlib import Path
-from typing import Any
 
 from qads.dataset.files import PathLike, extension
 from qads.dataset.formats import EXTENSIONS, format_of, read_entries
+from qads.dataset.ids import id_from_text
 from qads.dataset.progress import tracked
 from qads.dataset.readers.inputs import Entry, Input, ReadOptions
 from qads.dataset.readers.roles import Sides
@@ -55,7 +53,7 @@ class Corpus:
             entry = None
             for entry in read_entries(source):
                 if isinstance(entry.data, dict) and entry.data.get("id") is None:
-                    made[name := _id_from_text(entry.data)] += 1
+                    made[name := id_from_text(entry.data)] += 1
                     entry.data["id"] = name if made[name] == 1 else f"{name}-{made[name]}"
                 yield sides.assign(entry) if self._options.roles else entry
             if entry is None and format_of(source) != "jsonl":
@@ -122,17 +120,3 @@ def _files_in(folder: Path) -> list[Path]:
         files = [file for file in files if file.name in ("train.jsonl", "dev.jsonl", "test.jsonl")] or files
     files = [file for file in files if file.stem.lower() not in ("manifest", "readme", "license")]
     return files or [file for each in inside if each.is_dir() and not each.is_symlink() for file in _files_in(each)]
-
-
-def _id_from_text(data: dict[str, Any]) -> str:
-    """An id that stays the same when the file is renamed, reordered or added to."""
-    listed = data["turns"] if isinstance(data.get("turns"), list) else []
-    turns = [(_composed(turn.get("role")), _composed(turn.get("text"))) for turn in listed if isinstance(turn, dict)]
-    post = _composed(data.get("title") or ""), _composed(data.get("description") or "")
-    text = ascii(turns or (post if any(post) else data.get("clauses")))
-    return ("s" if turns else "p") + hashlib.blake2b(text.encode(), digest_size=6).hexdigest()
-
-
-def _composed(text: Any) -> Any:
-    """macOS may store é as e and an accent."""
-    return unicodedata.normalize("NFC", text) if isinstance(text, str) else text

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from qads.dataset.corpus import _id_from_text
+from qads.dataset.ids import id_from_text
 from qads.dataset.readers.label_studio_buttons import FORM_VERSION, Row
 from qads.dataset.readers.label_studio_paragraphs import paragraph_rows, paragraph_turns
 from qads.schemas.errors import DataError
@@ -133,7 +133,7 @@ def _foreign_record(data: Mapping[str, Any], where: str) -> tuple[Record, bool]:
             one_click = len(turns) == len(value)
             if turns := turns if one_click else paragraph_turns(value):
                 meta = {name: each for name, each in data.items() if name != key and str(each) != _id_in(data)}
-                name = _id_in(data) or _id_from_text({"turns": turns})
+                name = _id_in(data) or id_from_text({"turns": turns})
                 return parse_record({"id": name, "turns": turns, "meta": meta}, where), one_click
     advice = "qads reads projects made by `qads annotate push`, and those that use Paragraphs with Relations"
     raise DataError(f"{where}: this Label Studio task holds no list of turns, each with an author and a text; {advice}")
