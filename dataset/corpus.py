@@ -30,10 +30,6 @@ class Corpus:
         self.skipped = 0
 
     @property
-    def inputs(self) -> list[Input]:
-        return self._inputs
-
-    @property
     def paths(self) -> list[Path]:
         return [source.path for source in self._inputs if source.path]
 

@@ -129,7 +129,7 @@ def _admitted(batch: Batch, outcomes: list[str | DataError], records: Iterable[R
 
 def _size(records: Iterable[Record], enough: float = float("inf")) -> int | None:
     if isinstance(records, Corpus):
-        return count_lines(records.inputs, enough)
+        return count_lines(records._inputs, enough)
     return len(records) if isinstance(records, Sized) else None
 
 

@@ -82,13 +82,13 @@ def _file_of(config: str, split: str) -> str:
 def _splits_of(records: Iterable[Record]) -> dict[str, Iterable[Record]]:
     if isinstance(records, Corpus):
         names = [path.name.lower().partition(".")[0] for path in records.paths]
-        if names and len(set(names)) == len(records.inputs) and set(names) <= set(_SPLITS):
+        if names and len(set(names)) == len(records._inputs) and set(names) <= set(_SPLITS):
             return {name: _one_file(records, names.index(name)) for name in _SPLITS if name in names}
     return {"train": records}
 
 
 def _one_file(corpus: Corpus, number: int) -> Iterator[Record]:
-    part = Corpus([corpus.inputs[number]], corpus._options)
+    part = Corpus([corpus._inputs[number]], corpus._options)
     yield from part
     corpus.skipped += part.skipped
 

@@ -53,7 +53,7 @@ Found = tuple[str, Rating]  # Where it stands, and the rating as it was typed.
 
 def read_ratings(paths: PathLike | Iterable[PathLike], options: ReadOptions | None = None) -> list[Rating]:
     """The ratings in CSV, TSV, Excel or Parquet tables. An empty cell or `NA` is a missing rating, and is left out."""
-    inputs = read_records(paths, options).inputs
+    inputs = read_records(paths, options)._inputs
     if other := next((source for source in inputs if not is_table(source)), None):
         raise DataError(f"{other} is not a table; ratings are read from CSV, TSV, Excel or Parquet")
     return _ratings([each for source in inputs for each in _sheets(source)], inputs[0].options)
@@ -61,13 +61,13 @@ def read_ratings(paths: PathLike | Iterable[PathLike], options: ReadOptions | No
 
 def ratings_or_records(corpus: Corpus) -> list[Rating] | Corpus:
     """The ratings, if the corpus's files turn out to be tables of ratings and not of dialogues."""
-    inputs = corpus.inputs
+    inputs = corpus._inputs
     if not all(map(is_table, inputs)) or {*_TEXTS, "role", "speaker"} & inputs[0].options.columns.keys():
         return corpus
     inputs = [source.rereadable() for source in inputs]
     options, sheets = inputs[0].options, [each for source in inputs for each in _sheets(source)]
     if any(_holds_records(sheet, options.columns) for sheet in sheets):
-        return corpus if inputs == corpus.inputs else Corpus(inputs, options)
+        return corpus if inputs == corpus._inputs else Corpus(inputs, options)
     return _ratings(sheets, options)
 
 

@@ -60,6 +60,6 @@ def test_large_records_make_small_batches_in_any_form():
 
 
 def test_only_files_of_json_lines_have_a_known_size(corpus, tmp_path):
-    assert count_lines(corpus(lines(0, 30).rstrip()).inputs) == 30
-    assert count_lines(read_records("-").inputs) is None
-    assert count_lines(corpus(b"a,b\n", format="csv").inputs) is None
+    assert count_lines(corpus(lines(0, 30).rstrip())._inputs) == 30
+    assert count_lines(read_records("-")._inputs) is None
+    assert count_lines(corpus(b"a,b\n", format="csv")._inputs) is None
