@@ -4,8 +4,8 @@ from .cleaning.settings import CleanSettings as CleanSettings
 from .corpus import Corpus as Corpus
 from .corpus import read_records as read_records
 from .files import write_records as write_records
-from .formats import ReadOptions as ReadOptions
 from .pairs import write_pairs as write_pairs
+from .readers.inputs import ReadOptions as ReadOptions
 from .readers.ratings import Rating as Rating
 from .readers.ratings import read_ratings as read_ratings
 from .scraping.forums import scrape as scrape

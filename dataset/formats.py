@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from qads.dataset.files import extension
 from qads.dataset.readers.inputs import Entry, Input
-from qads.dataset.readers.inputs import ReadOptions as ReadOptions
 from qads.schemas.errors import DataError, UsageError
 
 
