@@ -9,7 +9,7 @@ from typing import Any
 from qads.baselines.model import BUNDLED, Model, Training, fingerprint, read_about
 from qads.dataset.files import PathLike
 from qads.schemas.errors import DataError, UsageError, require_extra
-from qads.schemas.records import Record, Session
+from qads.schemas.records import Record, kind_of
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +73,7 @@ def _class_of(kind: str) -> type[Model[Any]]:
 def _labelled(records: Iterable[Record], kind: str, takes: str) -> list[Any]:
     labelled, unlabelled = [], 0
     for record in records:
-        if isinstance(record, Session) != (takes == "sessions"):
+        if kind_of(record) != takes:
             raise DataError(f"{kind} learns from {takes}, and record {record.id} is not one")
         if record.complete_gold:
             labelled.append(record)

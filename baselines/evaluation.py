@@ -19,7 +19,7 @@ from qads.dataset.progress import progress
 from qads.dataset.resampling import Floats, interval, p_value, resampled_sums
 from qads.dataset.scores import Ratios, differing_turns, link_ratios
 from qads.schemas.errors import DataError, UsageError
-from qads.schemas.records import Record, Session
+from qads.schemas.records import Record, Session, kind_of
 
 log = logging.getLogger(__name__)
 
@@ -76,7 +76,7 @@ def _batches(records: Iterable[Record], models: list[Model[Any]], report: Evalua
             if not record.complete_gold or not (models or record.prediction):
                 report.left_out += 1
                 continue
-            of = "sessions" if isinstance(record, Session) else "posts"
+            of = kind_of(record)
             if report.records and of != report.of:
                 raise DataError(f"record {record.id}: sessions and posts are mixed; evaluate each kind apart")
             if misfit := next((model for model in models if model._takes != of), None):

@@ -150,3 +150,8 @@ class Post(_Labelled, _Clauses):
 
 
 Record = Session | Post
+Kind = Literal["sessions", "posts"]
+
+
+def kind_of(record: Record) -> Kind:
+    return "sessions" if isinstance(record, Session) else "posts"
