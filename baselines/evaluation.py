@@ -4,7 +4,6 @@ import heapq
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from qads.baselines.catalogue import bundled_names, load_model
 from qads.baselines.model import Model
 from qads.baselines.predictions import predict_batch
 from qads.baselines.results import Evaluation, Result
+from qads.dataset.batches import batches_of
 from qads.dataset.files import PathLike
 from qads.dataset.post_scores import post_ratios
 from qads.dataset.progress import progress
@@ -23,7 +23,6 @@ from qads.schemas.records import Record, Session, kind_of
 
 log = logging.getLogger(__name__)
 
-_BATCH = 250
 _WORST = 10
 
 
@@ -42,7 +41,7 @@ def evaluate(
     learned: Counter[str] = Counter()
     predicted_by: set[str] = set()
     with progress("Scoring") as advance:
-        for batch in _batches(records, loaded, report):
+        for batch in batches_of(_scorable(records, loaded, report)):
             learned.update(model.name for model in loaded for record in batch if model.has_learned(record))
             predictions = dict(_predictions(batch, loaded, gold_only))
             for key, predicted in predictions.items():
@@ -68,24 +67,19 @@ def evaluate(
     return report
 
 
-def _batches(records: Iterable[Record], models: list[Model[Any]], report: Evaluation) -> Iterator[list[Record]]:
+def _scorable(records: Iterable[Record], models: list[Model[Any]], report: Evaluation) -> Iterator[Record]:
     """The records that can be scored. The report counts them and the others."""
-
-    def scorable() -> Iterator[Record]:
-        for record in records:
-            if not record.complete_gold or not (models or record.prediction):
-                report.left_out += 1
-                continue
-            of = kind_of(record)
-            if report.records and of != report.of:
-                raise DataError(f"record {record.id}: sessions and posts are mixed; evaluate each kind apart")
-            if misfit := next((model for model in models if model._takes != of), None):
-                raise DataError(f"{misfit.name} is scored on {misfit._takes}, and record {record.id} is not one")
-            report.of, report.records = of, report.records + 1
-            yield record
-
-    stream = scorable()
-    return iter(lambda: list(islice(stream, _BATCH)), [])
+    for record in records:
+        if not record.complete_gold or not (models or record.prediction):
+            report.left_out += 1
+            continue
+        of = kind_of(record)
+        if report.records and of != report.of:
+            raise DataError(f"record {record.id}: sessions and posts are mixed; evaluate each kind apart")
+        if misfit := next((model for model in models if model._takes != of), None):
+            raise DataError(f"{misfit.name} is scored on {misfit._takes}, and record {record.id} is not one")
+        report.of, report.records = of, report.records + 1
+        yield record
 
 
 def _predictions(
