@@ -3,7 +3,8 @@
 import heapq
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,7 @@ def evaluate(
     rows: dict[tuple[str, str], list[Floats]] = defaultdict(list)
     learned: Counter[str] = Counter()
     predicted_by: set[str] = set()
+    load_once = cache(load_model)
     with progress("Scoring") as advance:
         for batch in batches_of(_scorable(records, loaded, report)):
             learned.update(model.name for model in loaded for record in batch if model.has_learned(record))
@@ -52,7 +54,7 @@ def evaluate(
             report.worst = heapq.nlargest(_WORST, filter(_errors, [*report.worst, *shown]), key=_errors)
             if not loaded:
                 predicted_by.update(record.prediction.by for record in batch if record.prediction)
-                learned.update(_learned_by_bundled(batch))
+                learned.update(_learned_by_bundled(batch, load_once))
             advance(len(batch))
     if not report.records:
         lacking = "complete gold" if loaded else "both complete gold and a prediction; name models with --model"
@@ -92,10 +94,10 @@ def _predictions(
             yield (model.name, given), predict_batch(model, given == "gold", batch)
 
 
-def _learned_by_bundled(batch: list[Record]) -> Iterator[str]:
+def _learned_by_bundled(batch: list[Record], load: Callable[[str], Model[Any]]) -> Iterator[str]:
     """For each stored prediction that a bundled model made of a record it learned from, the model's name."""
     for name in {record.prediction.by for record in batch if record.prediction} & bundled_names():
-        model = load_model(name)
+        model = load(name)
         yield from (name for r in batch if r.prediction and r.prediction.by == name and model.has_learned(r))
 
 
