@@ -25,6 +25,7 @@ def link_ratios(gold: Labelling, predicted: Labelling) -> Ratios:
 
 
 def differing_turns(one: Labelling, other: Labelling) -> list[int]:
-    """The turns whose tag or link differs: those that an annotator must click to make one into the other."""
-    relinked = {turn for turn, _ in set(one.links) ^ set(other.links)}
+    """The turns or clauses whose tag, link or duplicate differs: those to click to make one into the other."""
+    arrows = ({*one.links} ^ {*other.links}) | ({*(one.duplicates or ())} ^ {*(other.duplicates or ())})
+    relinked = {turn for turn, _ in arrows}
     return [turn for turn, (a, b) in enumerate(zip(one.tags, other.tags)) if a != b or turn in relinked]

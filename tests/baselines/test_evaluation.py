@@ -2,7 +2,7 @@ import pytest
 
 from qads.baselines import evaluate, predict
 from qads.dataset import write_records
-from qads.schemas import DataError, Post
+from qads.schemas import DataError, Labelling, Post
 from tests.builders import labelling, session
 
 
@@ -13,6 +13,12 @@ def test_a_stored_prediction_is_scored_and_the_rest_counted(qads, tmp_path):
     [result] = report["results"]
     assert (report["records"], report["left_out"], result["model"]) == (1, 2, "mine")
     assert (result["precision"], result["recall"], result["recall_at_5+"]) == (1, 0.5, None)
+
+
+def test_a_missed_duplicate_puts_a_post_among_the_worst():
+    gold, prediction = Labelling(tags=["Q", "Q"], duplicates=[(1, 0)]), Labelling(tags=["Q", "Q"], duplicates=[])
+    post = Post(id="p", clauses=["Is it safe?", "Is that safe?"], gold=gold, prediction=prediction)
+    assert evaluate([post]).worst == [post]
 
 
 def test_the_paired_test_tells_a_real_gap_from_none(dev_100):
