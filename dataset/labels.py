@@ -9,11 +9,6 @@ from qads.schemas.records import Labelling, Record
 log = logging.getLogger(__name__)
 
 
-def best_labelling(record: Record) -> Labelling | None:
-    """The gold where there is any, and else the prediction."""
-    return record.gold or record.complete_gold or record.prediction
-
-
 @dataclass
 class LabelSources:
     """How many records were taken by their gold, by their prediction, or had neither."""
@@ -23,8 +18,8 @@ class LabelSources:
     unlabelled: int = 0
 
     def choose(self, record: Record) -> Labelling | None:
-        """`best_labelling`, counted."""
-        labelling = best_labelling(record)
+        """The gold where there is any, and else the prediction."""
+        labelling = record.gold or record.complete_gold or record.prediction
         if labelling is None:
             self.unlabelled += 1
         elif labelling is record.prediction:
