@@ -55,7 +55,7 @@ def pair_turns(session: Session, labelling: Labelling, shape: PairShape) -> Pair
 def labelled_turns(shape: PairShape, records: Iterable[Record]) -> tuple[list[PairTurns], LabelSources]:
     sessions, sources = [], LabelSources()
     for record in records:
-        if isinstance(record, Post):
+        if isinstance(record, Post):  # Not `only_sessions`: what `quick_entry` reads is no instance of Session.
             raise DataError(f"record {record.id} is a post, and build-pairs takes sessions")
         if labelling := sources.choose(record):
             sessions.append(pair_turns(record, labelling, shape))
