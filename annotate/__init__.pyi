@@ -1,9 +1,6 @@
 from .adjudication import adjudicate as adjudicate
-from .agreement_report import Agreement as Agreement
 from .agreement_study import measure_agreement as measure_agreement
-from .pulling import PullResult as PullResult
 from .pulling import pull as pull
-from .pushing import PushResult as PushResult
 from .pushing import push as push
 from .selection import most_uncertain as most_uncertain
 from .server import serve as serve

@@ -1,4 +1,3 @@
-from .audits import Audit as Audit
 from .audits import audit as audit
 from .catalogue import load_model as load_model
 from .catalogue import train as train
@@ -6,4 +5,3 @@ from .evaluation import evaluate as evaluate
 from .model import Model as Model
 from .model import Training as Training
 from .predictions import predict as predict
-from .results import Evaluation as Evaluation

@@ -1,5 +1,4 @@
 from .cleaning.pipeline import clean as clean
-from .cleaning.report import CleaningReport as CleaningReport
 from .cleaning.settings import CleanSettings as CleanSettings
 from .corpus import Corpus as Corpus
 from .corpus import read_records as read_records
@@ -9,9 +8,6 @@ from .readers.inputs import ReadOptions as ReadOptions
 from .readers.ratings import Rating as Rating
 from .readers.ratings import read_ratings as read_ratings
 from .scraping.forums import scrape as scrape
-from .scraping.report import ScrapeReport as ScrapeReport
-from .splits import SplitReport as SplitReport
 from .splits import write_splits as write_splits
-from .statistics import CorpusStats as CorpusStats
 from .statistics import corpus_stats as corpus_stats
 from .workers import Workers as Workers
