@@ -46,6 +46,11 @@ class Evaluation:
         """The score that models are compared by."""
         return "f1" if self.of == "sessions" else "link_f1"
 
+    @property
+    def conditions(self) -> dict[str, str]:
+        """Each value that a result's `questions` can have, in words."""
+        return _CONDITIONS[self.of]
+
     def to_json(self) -> dict[str, Any]:
         results = [
             {
@@ -63,7 +68,7 @@ class Evaluation:
 
     def tables(self) -> list[Table]:
         tables = []
-        for given, condition in _CONDITIONS[self.of].items():
+        for given, condition in self.conditions.items():
             if results := [result for result in self.results if result.questions == given]:
                 tables += (
                     self._session_tables(results, condition)
