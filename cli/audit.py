@@ -13,7 +13,13 @@ if TYPE_CHECKING:
 
 
 @click.command("audit")
-@click.option("-o", "--output", metavar="OUT", help="Write the doubted sessions here, for `annotate push --review`.")
+@click.option(
+    "-o",
+    "--output",
+    metavar="OUT",
+    callback=options.not_a_table,
+    help="Write the doubted sessions here, for `annotate push --review`.",
+)
 @click.option("--top", type=click.IntRange(1), default=100, show_default=True, metavar="N", help="Turns to list.")
 @options.seed
 @options.as_json

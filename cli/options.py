@@ -8,10 +8,38 @@ import click
 
 Command = Callable[..., None]
 
-output = click.option("-o", "--output", metavar="OUT", help="File to write; `.gz` packs it. [default: standard output]")
+
+def _format_named_by(path: str | None) -> str | None:
+    from qads.dataset.files import extension
+    from qads.dataset.formats import EXTENSIONS
+
+    return EXTENSIONS.get(extension(path)) if path and extension(path) else None
+
+
+def not_a_table(context: click.Context, parameter: click.Parameter, path: str | None) -> str | None:
+    """Records under a table's name would open nowhere, and might take the place of the table that they came from."""
+    if path and _format_named_by(path) in ("csv", "tsv", "excel", "parquet"):
+        raise click.BadParameter(f"this writes JSON Lines, so end {path} in .jsonl; `qads export` makes tables of it")
+    return path
+
+
+def _not_data(context: click.Context, parameter: click.Parameter, path: str | None) -> str | None:
+    """Taken for a flag, as in `--html a.jsonl b.jsonl`, it would write the page over an input."""
+    if path and _format_named_by(path):
+        raise click.BadParameter(f"it takes the name of the page to write, such as report.html, and not {path}")
+    return path
+
+
+output = click.option(
+    "-o",
+    "--output",
+    metavar="OUT",
+    callback=not_a_table,
+    help="JSON Lines file to write; `.gz` packs it. [default: standard output]",
+)
 output_folder = click.option("-o", "--output", metavar="DIR", required=True, help="Folder to write.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
-html = click.option("--html", metavar="FILE", help="Also write the report as one offline page.")
+html = click.option("--html", metavar="FILE", callback=_not_data, help="Write the report as one offline page.")
 seed = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", show_default=True, help="Random seed."
 )

@@ -62,3 +62,16 @@ def test_an_export_imports_back(qads, tmp_path, to, made):
     (tmp_path / "in.jsonl").write_bytes(dump_record(record))
     qads("export", tmp_path / "in.jsonl", "--to", to, "-o", tmp_path / made.partition("/")[0])
     assert qads("import", tmp_path / made).stdout_bytes == dump_record(record)
+
+
+@pytest.mark.parametrize("command", ["import", "clean", "adjudicate", "match", "segment", "audit"])
+def test_records_never_take_the_place_of_a_table(qads, tmp_path, command):
+    (table := tmp_path / "chats.CSV").write_text(content := "session,role,text\n1,P,why\n1,D,because\n")
+    assert "qads export" in qads(command, table, "-o", table, status=2).stderr
+    assert table.read_text() == content
+
+
+def test_html_taken_for_a_flag_spares_the_file_after_it(qads, tmp_path):
+    (first := tmp_path / "a.jsonl").write_text(GOOD)
+    assert "report.html" in qads("stats", "--html", first, "-", input=GOOD, status=2).stderr
+    assert first.read_text() == GOOD
