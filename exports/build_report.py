@@ -59,5 +59,6 @@ class BuildReport:
             score = result.scores[self.evaluation.headline]
             scores.setdefault(result.model, [result.model]).append("-" if score is None else f"{100 * score:.1f}")
         title = f"Link F1 of the baselines, on {self.scored_on}"
-        baselines = Table(title, ["Model", "Given the gold questions", "From raw text"], list(scores.values()))
+        conditions = [self.evaluation.conditions[given].capitalize() for given in ("gold", "detected")]
+        baselines = Table(title, ["Model", *conditions], list(scores.values()))
         return [*self.splits.tables(), agreement, baselines]

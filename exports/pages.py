@@ -11,13 +11,12 @@ from qads.dataset.scores import differing_turns
 from qads.dataset.statistics import DISTANCES, CorpusStats
 from qads.exports.charts import Bar, BarChart, LineChart
 from qads.exports.layout import Block, Section, Tile, write_page
-from qads.exports.record_views import RecordView, view_record
-from qads.schemas.records import Record, Session
+from qads.exports.record_views import RecordView, named_labellings, view_record
+from qads.schemas.records import Record, kind_of
 
 if TYPE_CHECKING:
     from qads.baselines.results import Evaluation, Result
 
-_CONDITIONS = {"gold": "given the gold questions", "detected": "from raw text", "stored": "as predicted"}
 _KEYS = {
     "sessions": "Q3 is the question in turn 3, A3 answers it, O is neither, and – was not labelled.",
     "posts": "Q3 is the question in clause 3, C→3 is context that it needs, =3 repeats clause 3, and O is neither.",
@@ -36,19 +35,18 @@ def write_records_page(records: Iterable[Record], path: PathLike) -> None:
     """Dialogues with their links, and posts beside their segments."""
     views, kinds = [], {}
     for record in records:
-        named = [("gold", record.gold), ("prediction", record.prediction)]
-        named += [(f"{a.by} (annotator)" if a.by in dict(named) else a.by, a) for a in record.annotations]
-        views.append(view_record(record, {name: each for name, each in named if each}))
-        kinds["sessions" if isinstance(record, Session) else "posts"] = True
+        views.append(view_record(record, named_labellings(record)))
+        kinds[kind_of(record)] = True
     lead = [marks_key(kind) for kind in kinds] or ["There are no records."]
     write_page(path, " and ".join(kinds).capitalize() or "Records", [Section("", views)], lead=lead)
 
 
 def write_evaluation_page(evaluation: Evaluation, path: PathLike) -> None:
+    conditions = evaluation.conditions
     first = [result for result in evaluation.results if result.model == evaluation.results[0].model]
-    tiles = [Tile(f"Link F1, {r.model}", _score(r, evaluation.headline).text, _CONDITIONS[r.questions]) for r in first]
+    tiles = [Tile(f"Link F1, {r.model}", _score(r, evaluation.headline).text, conditions[r.questions]) for r in first]
     worst: list[Block] = [_gold_beside_predicted(record) for record in evaluation.worst]
-    about = f"The errors of {first[-1].model}, {_CONDITIONS[first[-1].questions]}, are shaded. "
+    about = f"The errors of {first[-1].model}, {conditions[first[-1].questions]}, are shaded. "
     sections = [
         Section("Scores", evaluation_blocks(evaluation)),
         Section(f"The worst {evaluation.of}", worst and [about + marks_key(evaluation.of), *worst]),
@@ -77,7 +75,7 @@ def stats_blocks(stats: CorpusStats) -> list[Block]:
 def evaluation_blocks(evaluation: Evaluation) -> list[Block]:
     charts: list[Block] = []
     lines: list[Block] = []
-    for given, condition in _CONDITIONS.items():
+    for given, condition in evaluation.conditions.items():
         if not (results := [result for result in evaluation.results if result.questions == given]):
             continue
         bars = [_score(result, evaluation.headline) for result in results]

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from qads.dataset.segments import segment_contexts
+from qads.dataset.segments import segments_of
 from qads.schemas.records import Labelling, Record, Session
 
 _COLOURS = 6
@@ -35,6 +35,13 @@ class RecordView(NamedTuple):
     segments: dict[str, list[tuple[str, int]]]  # By whose they are, each segment's text and colour.
 
 
+def named_labellings(record: Record) -> dict[str, Labelling]:
+    """All that the record has, by the heading of each one's column."""
+    named = [("gold", record.gold), ("prediction", record.prediction)]
+    named += [(f"{a.by} (annotator)" if a.by in dict(named) else a.by, a) for a in record.annotations]
+    return {name: each for name, each in named if each}
+
+
 def view_record(
     record: Record, labellings: Mapping[str, Labelling], flagged: Collection[int] = (), note: str = ""
 ) -> RecordView:
@@ -55,11 +62,10 @@ def view_record(
         texts = record.clauses or [text for text in (record.title, record.description) if text]
         roles = [""] * len(texts)
         for name, each in shown.items():
-            if each is record.prediction and record.segments is not None:
-                segments[name] = [(segment.text, colours.get(segment.question, 0)) for segment in record.segments]
-            elif name in ("gold", "prediction") or len(shown) == 1:
-                contexts = segment_contexts(each).items()
-                segments[name] = [(" ".join(texts[i] for i in sorted([q, *c])), colours[q]) for q, c in contexts]
+            if name in ("gold", "prediction") or len(shown) == 1:
+                stored = record.segments if each is record.prediction else None
+                found = segments_of(record, each) if stored is None else stored
+                segments[name] = [(segment.text, colours.get(segment.question, 0)) for segment in found]
     sides = {role: side % 2 for side, role in enumerate(dict.fromkeys(roles))}
     rows = [
         Row(role, sides[role], text, [each[i] for each in marks], [lane[i] for lane in lanes], i in flagged)

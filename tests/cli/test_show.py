@@ -30,3 +30,18 @@ def test_a_post_is_shown_with_its_segments(qads, corpus):
 def test_a_cut_and_a_missing_id_are_told(qads, corpus):
     assert "first 1" in qads("show", corpus, "-n", 1).stderr
     assert "no record has the id s9" in qads("show", corpus, "--id", "s9", status=1).stderr
+
+
+def test_gold_and_predicted_segments_are_written_alike(qads, tmp_path):
+    gold = Labelling(tags=["C", "Q"], links=[(0, 1)])
+    segments = [Segment(question=1, context=[0], text="漏水了，怎么办")]
+    post = Post(id="p", clauses=["漏水了，", "怎么办"], gold=gold, prediction=gold.model_copy(), segments=segments)
+    write_records([post], tmp_path / "in.jsonl")
+    lines = qads("show", tmp_path / "in.jsonl").stdout.splitlines()
+    assert "gold → 漏水了，怎么办" in lines and "prediction → 漏水了，怎么办" in lines
+
+
+def test_a_post_with_no_clause_has_its_text_under_text(qads, tmp_path):
+    write_records([Post(id="p", description="???", clauses=[], prediction=Labelling(tags=[]))], tmp_path / "in.jsonl")
+    rows = [line.split() for line in qads("show", tmp_path / "in.jsonl").stdout.splitlines()]
+    assert ["#", "text"] in rows and ["0", "???"] in rows
