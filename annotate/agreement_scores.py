@@ -15,11 +15,11 @@ from qads.annotate.agreement import (
     overall_fleiss_kappa,
     pair_counts,
 )
+from qads.annotate.agreement_report import Figures
 from qads.annotate.agreement_resampling import Resampling
 from qads.annotate.ratings import Ints, Ratings
 from qads.dataset.resampling import Floats, interval
 
-Figures = dict[str, Any]
 Pair = tuple[int, int]
 
 # Past this, as with a crowd, nobody reads each pair's interval and they would take most of the time.

@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from qads.annotate.agreement_report import Agreement, standing
+from qads.annotate.agreement_report import Agreement, Figures, standing
 from qads.annotate.agreement_resampling import Resampling
-from qads.annotate.agreement_scores import Coefficients, Figures, LinkF1
+from qads.annotate.agreement_scores import Coefficients, LinkF1
 from qads.annotate.disputes import by_model, disputed_turns, opinions
 from qads.annotate.ratings import Ratings, RatingsBuilder, link_ratings, tag_ratings
 from qads.dataset.readers.ratings import Rating
 from qads.dataset.resampling import RESAMPLES
 from qads.dataset.statistics import DISTANCES
 from qads.schemas.errors import DataError
-from qads.schemas.records import Labelling, Record, Session
+from qads.schemas.records import Labelling, Record, kind_of
 
 _DISPUTED = 10
 _FAR = len(DISTANCES)
@@ -66,7 +66,7 @@ class _Study:
             self.sessions[unit] = {"id": rating.session}
 
     def add_record(self, record: Record) -> None:
-        of = "sessions" if isinstance(record, Session) else "posts"
+        of = kind_of(record)
         if self.records and of != self.of:
             raise DataError(f"record {record.id}: sessions and posts are mixed; give each kind by itself")
         self.of, self.records = of, self.records + 1

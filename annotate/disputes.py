@@ -2,6 +2,7 @@
 
 import re
 
+from qads.dataset.scores import differing_turns
 from qads.schemas.records import Labelling, Record
 
 _MODEL = re.compile(r"model(-[\w-]+)?")
@@ -26,8 +27,5 @@ def disputed_turns(record: Record) -> list[int]:
     # If the first labelled every turn, any two who differ cannot both agree with the first.
     for number, one in enumerate(labellings[:1] if labellings[0].complete else labellings):
         for other in labellings[number + 1 :]:
-            arrows = ({*one.links} ^ {*other.links}) | ({*(one.duplicates or ())} ^ {*(other.duplicates or ())})
-            differing = {turn for turn, _ in arrows}
-            differing.update(turn for turn, (a, b) in enumerate(zip(one.tags, other.tags)) if a != b)
-            disputed.update(turn for turn in differing if one.tags[turn] and other.tags[turn])
+            disputed.update(turn for turn in differing_turns(one, other) if one.tags[turn] and other.tags[turn])
     return sorted(disputed)

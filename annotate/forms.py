@@ -8,14 +8,14 @@ from typing import Literal, NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from qads.dataset.clauses import HAN
 from qads.dataset.readers.label_studio_buttons import FORM_VERSION
-from qads.schemas.records import Record, Session
+from qads.schemas.records import Kind, Record
 
-Kind = Literal["sessions", "posts"]
 Language = Literal["zh", "en"]
 
 _MARKER = re.compile(r'idAttr="qads-(sessions|posts)-(labelling|review)-(\d+)"')
-_HAN, _WORD = re.compile("[\u4e00-\u9fff]"), re.compile("[A-Za-z]+")
+_WORD = re.compile("[A-Za-z]+")
 
 
 class Form(NamedTuple):
@@ -39,13 +39,9 @@ def form_in(xml: str) -> Form | None:
     return match and Form("posts" if match[1] == "posts" else "sessions", match[2] == "review", int(match[3]))
 
 
-def kind_of(record: Record) -> Kind:
-    return "sessions" if isinstance(record, Session) else "posts"
-
-
 def language_of(records: Iterable[Record]) -> Language:
     text = " ".join(text for record in records for text in record.texts)
-    return "zh" if len(_HAN.findall(text)) > len(_WORD.findall(text)) else "en"
+    return "zh" if len(HAN.findall(text)) > len(_WORD.findall(text)) else "en"
 
 
 def render(template: str, **values: object) -> str:

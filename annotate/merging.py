@@ -4,12 +4,11 @@ import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from qads.annotate.forms import kind_of
 from qads.annotate.tasks import digest
 from qads.dataset.readers.label_studio_buttons import from_rows, to_rows
 from qads.dataset.readers.label_studio_tasks import account_name
 from qads.schemas.errors import DataError
-from qads.schemas.records import Labelling, Post, Record
+from qads.schemas.records import Labelling, Post, Record, kind_of
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from itertools import chain
 from math import ceil
 from typing import Literal
 
-from qads.annotate.forms import Form, Kind, Language, kind_of, language_of
+from qads.annotate.forms import Form, Language, language_of
 from qads.annotate.projects import project_for
 from qads.annotate.reviews import doubted_turns
 from qads.annotate.rounds import Rounds
@@ -18,7 +18,7 @@ from qads.annotate.tasks import digest
 from qads.annotate.uploads import Planned, raise_overlap, refresh_suggestions, upload
 from qads.dataset.clauses import as_post
 from qads.schemas.errors import DataError, UsageError
-from qads.schemas.records import Post, Record
+from qads.schemas.records import Kind, Post, Record, kind_of
 
 log = logging.getLogger(__name__)
 

@@ -6,12 +6,12 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from qads.annotate.forms import Language, kind_of, render
+from qads.annotate.forms import Language, render
 from qads.annotate.windows import REACH, targets
 from qads.dataset.readers.label_studio_buttons import FORM_VERSION, Row, target_name, targets_in, to_rows
 from qads.dataset.readers.label_studio_tasks import suggestion_id
 from qads.schemas.parsing import dump_record
-from qads.schemas.records import Labelling, Record, Session
+from qads.schemas.records import Labelling, Record, Session, kind_of
 
 # Label Studio pre-fills from one "model version" a project. Which model it was is in the id of each result.
 SUGGESTIONS = "qads"

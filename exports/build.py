@@ -24,7 +24,7 @@ from qads.exports.provenance import Provenance
 from qads.exports.pseudonyms import Pseudonyms
 from qads.schemas.errors import DataError
 from qads.schemas.parsing import dump_record
-from qads.schemas.records import Record, Session
+from qads.schemas.records import Record, kind_of
 
 log = logging.getLogger(__name__)
 
@@ -106,7 +106,7 @@ def _set_aside(records: Iterable[Record], spool: Spool) -> tuple[str, Pseudonyms
     method = "vote"
     for record in records:
         spool.extend([dump_record(record)])
-        kinds.add("sessions" if isinstance(record, Session) else "posts")
+        kinds.add(kind_of(record))
         if len(kinds) > 1:
             raise DataError(f"record {record.id}: sessions and posts are mixed; build each kind by itself")
         names.update(each.by for each in [*record.annotations, record.gold] if each)

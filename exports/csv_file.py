@@ -8,7 +8,7 @@ from qads.dataset.files import PathLike, output_file
 from qads.dataset.table_layout import TableLayout, escape_cell
 from qads.exports.second_pass import second_pass
 from qads.exports.tally import Tally
-from qads.schemas.records import Record, Session
+from qads.schemas.records import Record, kind_of
 
 Cell = str | float | None
 
@@ -23,7 +23,7 @@ def write_csv(records: Iterable[Record], path: PathLike | None) -> Tally:
 def counted_rows(records: Iterable[Record], layout: TableLayout, tally: Tally) -> Iterator[list[list[str]]]:
     for record in records:
         rows = list(layout.rows(record))
-        tally.written.update({"sessions" if isinstance(record, Session) else "posts": 1, "rows": len(rows)})
+        tally.written.update({kind_of(record): 1, "rows": len(rows)})
         yield rows
 
 

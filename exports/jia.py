@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from qads.dataset.clauses import HAN
 from qads.dataset.corpus import only_sessions
 from qads.dataset.files import PathLike, output_file, output_folder
 from qads.dataset.labels import LabelSources
@@ -18,9 +19,8 @@ from qads.exports.tally import Tally
 from qads.schemas.errors import UsageError
 from qads.schemas.records import Record, Session
 
-_HAN = re.compile("[\u3400-\u9fff]")
-_JOINED = re.compile(f"{_HAN.pattern}(?={_HAN.pattern})")
-_SPACED = re.compile(f"{_HAN.pattern} +(?={_HAN.pattern})")
+_JOINED = re.compile(f"{HAN.pattern}(?={HAN.pattern})")
+_SPACED = re.compile(f"{HAN.pattern} +(?={HAN.pattern})")
 # Half the gaps between characters hold a space in text that is split into words, and a tenth at most in typed text.
 _SPACED_SHARE = 0.25
 
@@ -65,7 +65,7 @@ def _split_already(sessions: Iterable[Session]) -> bool:
 
 
 def _words(text: str) -> str:
-    if not _HAN.search(text):
+    if not HAN.search(text):
         return text
     import jieba
 
