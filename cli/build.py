@@ -29,8 +29,9 @@ if TYPE_CHECKING:
 @build_pairs.no_history
 @build_pairs.max_distance
 @options.as_json
+@options.html
 @reads_records()
-def command(records: Corpus, output: str, no_history: bool, as_json: bool, **settings: Any) -> None:
+def command(records: Corpus, output: str, no_history: bool, as_json: bool, html: str | None, **settings: Any) -> None:
     """Build a dataset: splits, pairs, a card and a report.
 
     Adjudicates and splits sessions or posts, measures agreement and scores the baselines. Records without complete
@@ -42,7 +43,10 @@ def command(records: Corpus, output: str, no_history: bool, as_json: bool, **set
       qads build grown.jsonl -o dataset --keep dataset
     """
     from qads.exports.build import build_dataset
+    from qads.exports.card import write_dataset_page
 
     report = build_dataset(records, output, history=not no_history, **settings)
+    if html:
+        write_dataset_page(report, html)
     print_report(report, as_json)
     note(f"Built {report.stats.counts['records']:,} {report.of} in {output}; open {Path(output, 'report.html')}.")

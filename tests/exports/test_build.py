@@ -154,3 +154,9 @@ def test_someone_elses_readme_is_not_replaced(sample, tmp_path):
     (tmp_path / "README.md").write_text("My project")
     with pytest.raises(OutputError, match="not from an earlier build"):
         build_dataset(sample, tmp_path)
+
+
+def test_html_is_a_copy_of_the_report(qads, tmp_path):
+    table = "session,role,text,gold\n1,P,why,Q1\n1,D,because,A1\n"
+    qads("build", "-", "--from", "csv", "-o", tmp_path / "out", "--html", tmp_path / "copy.html", input=table)
+    assert (tmp_path / "copy.html").read_bytes() == (tmp_path / "out/report.html").read_bytes()
