@@ -115,4 +115,7 @@ def _files_in(folder: Path) -> list[Path]:
     if folder / "manifest.json" in files:  # A built dataset: its other files repeat its splits.
         files = [file for file in files if file.name in ("train.jsonl", "dev.jsonl", "test.jsonl")] or files
     files = [file for file in files if file.stem.lower() not in ("manifest", "readme", "license")]
-    return files or [file for each in inside if each.is_dir() and not each.is_symlink() for file in _files_in(each)]
+    folders = [each for each in inside if each.is_dir() and not each.is_symlink()]
+    # In an `hf` export, the folders beside the records' hold rows that were made from them.
+    exported = [each for each in folders if each.name in ("sessions", "posts") and any(each.glob("*.parquet"))]
+    return files or [file for each in exported or folders for file in _files_in(each)]

@@ -55,7 +55,7 @@ def test_a_built_dataset_gives_only_its_splits(qads, tmp_path):
     assert qads("import", tmp_path).stdout == GOOD
 
 
-@pytest.mark.parametrize(("to", "made"), [("csv", "out.csv"), ("xlsx", "out.xlsx"), ("hf", "out/data/sessions")])
+@pytest.mark.parametrize(("to", "made"), [("csv", "out.csv"), ("xlsx", "out.xlsx"), ("hf", "out")])
 def test_an_export_imports_back(qads, tmp_path, to, made):
     record = session("PD", "Q A0", id="007", texts=["=1+1", " 'a\n"])
     record.meta, record.turns[0].meta = {"n": 1}, {"time": "10:00"}
