@@ -60,7 +60,7 @@ class Audit:
             for d in self.doubts
         ]
         columns = ["Session", "Turn", "Gold", "Model", "Chance of the gold", "Text"]
-        note = f"{len(rows):,} doubts in {self.audited:,} sessions. A3 is an answer to turn 3."
+        note = f"Turns in doubt: {len(rows):,}, in {self.audited:,} sessions. A3 is an answer to turn 3."
         left_out = f" Left out {self.left_out:,} sessions without complete gold." if self.left_out else ""
         return [Table("Gold labels most likely wrong", columns, rows, note + left_out)]
 
