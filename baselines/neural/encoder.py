@@ -36,7 +36,8 @@ class EncoderSettings(Settings):
     encoder: str | None = None
     layers: int = Field(default=4, ge=0)
     combine: bool = True
-    epochs: int = Field(default=3, ge=1)
+    epochs: int = Field(default=2, ge=1)
+    dropout: float = Field(default=0.2, ge=0, lt=1)
     learning_rate: float = Field(default=0.00005, gt=0, lt=1)
 
 
@@ -65,10 +66,11 @@ class EncoderMatcher(NeuralMatcher):
         learn, held = hold_out(records, dev, training.seed)
         with seeded(training.seed):
             model = cls(source, settings, training.device)
-            with model._network.pretrained.remembering():
+        with model._network.pretrained.remembering():
+            with seeded(training.seed):
                 model._fine_tune(learn, held, source, settings, training)
-                if settings.combine:
-                    model._partner = model._find_partner(records, learn, held, training.seed)
+            if settings.combine:
+                model._partner = model._find_partner(records, learn, held, training.seed)
         return model
 
     def _fine_tune(

@@ -62,12 +62,12 @@ class Epochs(Generic[Batch]):
         losses, best = self._resume(path, signature) if path and path.exists() else ([], {})
         while len(losses) < self.settings.epochs and self._since_best(losses) < self.settings.patience:
             start = time.process_time()
-            trained = self._epoch(len(losses), rates)
-            losses.append(self._held_out_loss() if self.held_out else trained)
+            trained, mean = self._epoch(len(losses), rates)
+            losses.append(self._held_out_loss(mean) if self.held_out else trained)
             if not np.isfinite(losses[-1]):
                 raise DataError("training diverged; give a lower rate with --set learning_rate=N")
             if not self._since_best(losses):
-                best = {name: weight.detach().to("cpu", copy=True) for name, weight in self._weights().items()}
+                best = mean
             if path:
                 self._save(path, signature, losses, best)
             held_out = f", held-out loss {losses[-1]:.4f}" if self.held_out else ""
@@ -76,11 +76,13 @@ class Epochs(Generic[Batch]):
         self.network.eval()
         return losses
 
-    def _epoch(self, done: int, rates: list[float]) -> float:
+    def _epoch(self, done: int, rates: list[float]) -> tuple[float, dict[str, Tensor]]:
+        """The loss, and the mean of the weights, in which later steps count more. It is steadier than the last."""
         # Each epoch is seeded by its number, so that a resumed run ends with the weights of an unbroken one.
         random = np.random.default_rng([self.training.seed, done])
         torch.manual_seed(int(random.integers(2**32)))
         batches, total = self.batches(random), 0.0
+        weights, mean = self._weights(), self._copy()
         self.network.train()
         with progress(f"Epoch {done + 1} of at most {self.settings.epochs}", len(batches)) as advance:
             for step, batch in enumerate(batches):
@@ -88,23 +90,31 @@ class Epochs(Generic[Batch]):
                     group["lr"] = rate * self.rate(done + (step + 0.5) / len(batches))
                 loss = self.loss(batch)
                 loss.backward()
-                nn.utils.clip_grad_norm_(self._weights().values(), _MAX_GRADIENT)
+                nn.utils.clip_grad_norm_(weights.values(), _MAX_GRADIENT)
                 self.optimizer.step()
                 self.optimizer.zero_grad()
+                for name, weight in weights.items():
+                    mean[name].lerp_(weight.detach(), 2 / (step + 2))
                 total += loss.item()
                 advance(1)
-        return total / max(len(batches), 1)
+        return total / max(len(batches), 1), mean
 
-    def _held_out_loss(self) -> float:
-        self.network.eval()
-        with torch.no_grad():
-            return float(np.mean([self.loss(batch).item() for batch in self.held_out]))
+    @torch.no_grad()
+    def _held_out_loss(self, weights: dict[str, Tensor]) -> float:
+        last = self._copy()
+        self.network.eval().load_state_dict(weights, strict=False)
+        loss = float(np.mean([self.loss(batch).item() for batch in self.held_out]))
+        self.network.load_state_dict(last, strict=False)
+        return loss
 
     def _since_best(self, losses: list[float]) -> int:
         return len(losses) - 1 - int(np.argmin(losses)) if losses and self.held_out else 0
 
     def _weights(self) -> dict[str, Tensor]:
         return {name: weight for name, weight in self.network.named_parameters() if weight.requires_grad}
+
+    def _copy(self) -> dict[str, Tensor]:
+        return {name: weight.detach().clone() for name, weight in self._weights().items()}
 
     def _save(self, path: Path, signature: str, losses: list[float], best: dict[str, Tensor]) -> None:
         parts = {"best": best, "last": self._weights(), **self.optimizer.state_dict()["state"]}

@@ -1,6 +1,5 @@
 """What holds for every neural matcher."""
 
-import logging
 import pickle
 import shutil
 
@@ -11,7 +10,7 @@ pytest.importorskip("torch", reason="the neural extra is not installed")
 from hypothesis import given, settings
 
 from qads.baselines import Training, load_model, predict, train
-from qads.baselines.neural.epochs import Epochs
+from qads.baselines.neural.epochs import Epochs, hold_out
 from qads.baselines.neural.hdm_network import VARIANTS
 from qads.dataset import read_records
 from qads.schemas import DataError, Session, UsageError
@@ -117,12 +116,19 @@ def test_a_checkpoint_of_another_run_is_not_resumed(fit, toy, change, tmp_path, 
     assert stored(again, tmp_path / "again") == stored(fit("rpn", epochs=1, **other), tmp_path / "fresh")
 
 
-def test_training_stops_when_dev_stops_gaining_and_keeps_the_best_epoch(fit, toy, tmp_path, caplog):
-    contrary = [session("DDPPP", "Q Q O O O", id=each.id, texts=each.texts) for each in toy[:5]]
-    with caplog.at_level(logging.INFO, "qads.baselines.neural"):
-        stopped = fit("rpn", dev=contrary, patience=2)
-    assert sum(message.startswith("Epoch") for message in caplog.messages) == 3
-    assert stored(stopped, tmp_path / "stopped") == stored(fit("rpn", dev=contrary, epochs=1), tmp_path / "first")
+def test_training_stops_when_the_held_out_loss_stops_falling_and_keeps_the_best_epoch(fit, tmp_path, monkeypatch):
+    losses = [3, 1, 2, 1.5, 0]
+    monkeypatch.setattr(Epochs, "_held_out_loss", lambda *_: losses.pop(0))
+    stopped = stored(fit("rpn", patience=2), tmp_path / "stopped")
+    assert losses == [0]
+    losses[:] = 3, 1
+    assert stopped == stored(fit("rpn", epochs=2), tmp_path / "second")
+
+
+def test_dev_takes_the_place_of_the_held_out_tenth(toy):
+    learn, held = hold_out(toy, (), seed=0)
+    assert len(held) == 6 and sorted(learn + held, key=toy.index) == toy
+    assert hold_out(toy[:50], toy[50:], seed=0) == (toy[:50], toy[50:])
 
 
 @pytest.mark.parametrize("kind", [*VARIANTS, "rpn"])
