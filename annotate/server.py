@@ -85,8 +85,8 @@ def _start(
     if public_url:
         settings["CSRF_TRUSTED_ORIGINS"] = "/".join(public_url.split("/")[:3])
     environment = {**os.environ, "PYTHONUTF8": "1", **{f"LABEL_STUDIO_{k}": v for k, v in settings.items()}}
-    command = [sys.executable, "-m", "label_studio.server", "start", "--no-browser", "--enable-legacy-api-token"]
-    command += ["--internal-host", host, "--port", str(port)]
+    command = [sys.executable, "-m", "qads.annotate.server_process", "start", "--no-browser"]
+    command += ["--enable-legacy-api-token", "--internal-host", host, "--port", str(port)]
     with (folder / _LOG).open("wb") as log:
         return subprocess.Popen(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
 

@@ -1,10 +1,15 @@
 import os
 import socket
+import sqlite3
+import threading
+from contextlib import closing
 
 import httpx
 import pytest
 
 from qads.annotate.credentials import read_credentials
+from qads.annotate.pushing import push
+from tests.builders import session
 
 
 def test_serve_loads_the_file_and_keeps_its_secrets(server):
@@ -27,6 +32,29 @@ def test_signing_up_needs_the_invitation(qads, server):
             "csrfmiddlewaretoken": visitor.cookies["csrftoken"],
         }
         assert visitor.post(f"{server.url}/user/signup/", data=form).status_code == 403
+
+
+def test_a_push_while_others_are_saving_doubles_nothing(server, project):
+    done = threading.Event()
+
+    def save_often():
+        with closing(sqlite3.connect(server.folder / "label_studio.sqlite3", 60, isolation_level=None)) as database:
+            while not done.wait(0.01):
+                database.execute("BEGIN IMMEDIATE")
+                done.wait(0.02)
+                database.execute("ROLLBACK")
+
+    others, titles = threading.Thread(target=save_often), [f"{project}-{n}" for n in range(3)]
+    others.start()
+    try:
+        for title in titles:
+            push([session("PD")], project=title)
+    finally:
+        done.set()
+        others.join()
+    made = [each["title"] for each in server.api("GET", "/api/projects/?page_size=1000")["results"]]
+    assert [(made.count(title), len(server.tasks(title))) for title in titles] == [(1, 1)] * 3
+    assert b"database is locked" not in (server.folder / "server.log").read_bytes()
 
 
 def test_ctrl_c_stops_it_and_the_next_start_has_the_work(qads, server, tmp_path):
