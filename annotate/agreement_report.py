@@ -103,7 +103,7 @@ def _sentences(figures: Figures) -> Iterator[str]:
             yield f"Kappa on {subject} is undefined: {figures[name]['undefined']}."
         else:
             bounds = _within(figures[name]["interval"])
-            yield f"Agreement on {subject} is {band(kappa)} (Fleiss' kappa {kappa:.3f}{bounds})."
+            yield f"Agreement on {subject} is {band(kappa)} (Fleiss' kappa {kappa:z.3f}{bounds})."
     which = "all" if compared == figures["records"] else f"only {compared:,} of the"
     yield (
         f"There are {len(figures['by_annotator']):,} annotators, and {which} {figures['records']:,} {of} "
@@ -114,7 +114,7 @@ def _sentences(figures: Figures) -> Iterator[str]:
     if groups := figures["by_suggestion"]:
         unaided = groups["unaided"]["tags"]["fleiss"]
         yield "Some labellings started from a model's suggestions, which inflates agreement: " + (
-            "there is no figure without them." if unaided is None else f"without them, kappa on tags is {unaided:.3f}."
+            "there is no figure without them." if unaided is None else f"without them, kappa on tags is {unaided:z.3f}."
         )
     if count := figures["model_labelled"]:
         which = "All" if count == figures["labellings"] else f"{count:,} of the {figures['labellings']:,}"
@@ -130,7 +130,7 @@ def _headline(title: str, figures: Figures) -> Table:
     ]
     note = ""
     if figures["link_f1"] is not None:
-        note = f"Mean link F1 between annotators: {figures['link_f1']:.3f}{_within(figures['link_f1_interval'])}."
+        note = f"Mean link F1 between annotators: {figures['link_f1']:z.3f}{_within(figures['link_f1_interval'])}."
     if figures.get("of") == "ratings":
         rows = [["Labels", *rows[0][1:]]]
     return Table(title, ["", "Fleiss", "95% interval", "Alpha", "Mean Cohen", "Observed", "Items"], rows, note)
@@ -219,7 +219,7 @@ def _kappas(scores: Figures) -> list[str]:
 
 
 def _fixed(value: float | None, otherwise: str = "undefined") -> str:
-    return otherwise if value is None else f"{value:.3f}"
+    return otherwise if value is None else f"{value:z.3f}"
 
 
 def _within(bounds: list[float] | None) -> str:
@@ -227,4 +227,4 @@ def _within(bounds: list[float] | None) -> str:
 
 
 def _span(bounds: list[float] | None) -> str:
-    return f"{bounds[0]:.3f} to {bounds[1]:.3f}" if bounds else "-"
+    return f"{bounds[0]:z.3f} to {bounds[1]:z.3f}" if bounds else "-"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from qads.annotate.forms import Form
 from qads.annotate.studio import Project
 from qads.schemas.errors import ServiceError, UsageError
+from qads.schemas.records import Kind
 
 _DEFAULTS = {"sessions": "qads", "posts": "qads posts"}
 _REVIEW = " review"
@@ -34,17 +35,17 @@ def project_for(projects: Sequence[Project], name: str | None, form: Form) -> Pr
     return project or title
 
 
-def projects_of(projects: Sequence[Project], name: str | None) -> list[Project]:
-    """The project to read, followed by that of its reviews if there is one."""
+def projects_of(projects: Sequence[Project], name: str | None, kind: Kind = "sessions") -> list[Project]:
+    """The project to read, followed by that of its reviews if there is one. The default name depends on `kind`."""
     known = ", ".join(sorted(project.title for project in projects))
     if name is None:
         ours = {project.title for project in projects if project.form}
         ours -= {_review_of(title) for title in ours}
         if not ours:
             raise ServiceError("the server has no project made by qads; push one, or name another with --project")
-        if len(ours) > 1 and _DEFAULTS["sessions"] not in ours:
+        if len(ours) > 1 and _DEFAULTS[kind] not in ours:
             raise UsageError(f"name the project with --project; the server has: {known}")
-        name = ours.pop() if len(ours) == 1 else _DEFAULTS["sessions"]
+        name = ours.pop() if len(ours) == 1 else _DEFAULTS[kind]
     titles = dict.fromkeys([name.strip(), _review_of(name.strip())])
     if found := [project for title in titles if (project := _named(projects, title))]:
         return found

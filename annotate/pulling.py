@@ -15,7 +15,7 @@ from qads.dataset.readers.inputs import Entry, Input, ReadOptions
 from qads.dataset.readers.label_studio import by_record, join_windows, task_or_error
 from qads.dataset.readers.label_studio_tasks import Task
 from qads.schemas.errors import DataError, UsageError
-from qads.schemas.records import Record
+from qads.schemas.records import Record, kind_of
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,9 @@ def pull(
     if into is not None and output is None:
         output = _in_place(into)
     studio = studio or Studio()
-    projects, names = projects_of(studio._projects(), project), studio._names()
+    first = next(iter(corpus), None) if corpus and corpus.paths and project is None else None
+    projects = projects_of(studio._projects(), project, kind_of(first) if first else "sessions")
+    names = studio._names()
     pulled: dict[str, Record] = {}
     skipped = empty = 0
     for each in projects:
@@ -73,7 +75,7 @@ def pull(
         return result
     if output is not None and Path(output).resolve() not in [path.resolve() for path in corpus.paths]:
         pulled = _keyed(merger.merge(_pulled_before(output), pulled, output))
-    write_records(merger.merge(_noting_absent(corpus, pulled), pulled, into), output)
+    write_records(merger.merge(_noting_absent(corpus, pulled, projects[0]), pulled, into), output)
     return result
 
 
@@ -137,10 +139,13 @@ def _pulled_before(output: PathLike) -> Iterator[Record]:
             yield record.model_copy(update={"annotations": annotations, "gold": gold})
 
 
-def _noting_absent(corpus: Iterable[Record], pulled: Mapping[str, Record]) -> Iterator[Record]:
-    absent = set(pulled)
+def _noting_absent(corpus: Iterable[Record], pulled: Mapping[str, Record], project: Project) -> Iterator[Record]:
+    absent, record = set(pulled), None
     for record in corpus:
         absent.discard(record.id)
         yield record
+    if record and absent and len(absent) == len(pulled):
+        advice = "name its own project with --project, or pull to a new file with -o alone"
+        raise DataError(f"the corpus has none of the records of project {project.title}; {advice}")
     if absent:
         log.warning("added %d records that the corpus lacked, such as %s", len(absent), min(absent))

@@ -137,7 +137,9 @@ def _tables(progress: Progress) -> list[Table]:
         ("Tasks", progress.tasks_done, progress.tasks),
         ("Labellings", progress.labellings_done, progress.labellings_wanted),
     ]
-    left = f"About {progress.hours_left:.1f} hours of work are left at this pace." if progress.hours_left else ""
+    hours = progress.hours_left or 0
+    span = f"{hours:.1f} hours" if hours >= 1 else f"{60 * hours:.0f} min"
+    left = f"Work left at this pace: about {span}." if hours else ""
     rows = [
         [
             one.name,

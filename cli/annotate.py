@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from qads.dataset import Corpus
     from qads.schemas import Record
 
-_project = click.option("--project", metavar="NAME", help="The Label Studio project. [default: qads]")
+_project = click.option("--project", metavar="NAME", help='The project. [default: qads, or "qads posts" for posts]')
 _overlap = click.option("--overlap", type=click.IntRange(1), default=1, metavar="N", help="Annotators for each task.")
 _language = click.option(
     "--language", type=click.Choice(["zh", "en"]), help="Of the guidelines. [default: that of the text]"
@@ -141,7 +141,8 @@ def push(records: Corpus, model: str | None, suggest: str | None, **settings: An
 @command.command()
 @_project
 @options.as_json
-def status(project: str | None, as_json: bool) -> None:
+@options.html
+def status(project: str | None, as_json: bool, html: str | None) -> None:
     """Show progress, pace and flags for each annotator.
 
     \b
@@ -150,7 +151,12 @@ def status(project: str | None, as_json: bool) -> None:
     """
     from qads.annotate import workload
 
-    print_report(workload.status(project=project), as_json)
+    report = workload.status(project=project)
+    if html:
+        from qads.exports.pages import write_report_page
+
+        write_report_page(report, "Annotation progress", html)
+    print_report(report, as_json)
 
 
 @command.command()

@@ -75,11 +75,10 @@ def _clause_links(tags: Sequence[Tag | None], rows: Mapping[int, Row], where: st
     for clause, row in sorted(rows.items()):
         targets = targets_in(row.links)
         if REPEATS not in row.links:
-            for question in targets:
-                if fault := context_fault(tags, clause, question):
-                    log.warning("%s: left out an invalid link: %s", where, fault)
-                else:
-                    links.append((clause, question))
+            faults = {question: context_fault(tags, clause, question) for question in targets}
+            links += [(clause, question) for question, fault in faults.items() if not fault]
+            for fault in dict.fromkeys(filter(None, faults.values())):
+                log.warning("%s: left out an invalid link: %s", where, fault)
         elif len(targets) == 1 and clause != targets[0] < len(tags) and "O" not in (tags[clause], tags[targets[0]]):
             duplicates.append((clause, targets[0]))
         else:

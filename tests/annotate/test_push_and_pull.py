@@ -97,6 +97,11 @@ def test_rounds_take_new_records_and_overlap_a_share_without_suggestions(qads, s
     assert qads("annotate", "status", "--project", project, "--json").json["labellings_wanted"] == 7 + 5 * 3
 
 
+def test_status_has_a_page(qads, server, tmp_path):
+    qads("annotate", "status", "--project", server.project, "--html", page := tmp_path / "status.html")
+    assert f"Project {server.project}" in page.read_text(encoding="utf-8")
+
+
 def test_a_random_sample_is_all_that_is_predicted(server, project, corpus):
     seen = []
 
@@ -184,6 +189,15 @@ def test_an_audit_sends_only_the_window_in_doubt_and_keeps_what_it_replaces(qads
         [reviewed] = read_records(corpus)
         assert (reviewed.gold.tags, reviewed.gold.links) == (wanted.tags, wanted.links)
         assert reviewed.gold.meta["replaced"]["tags"] == record.gold.tags and not reviewed.annotations
+
+
+def test_a_pull_finds_the_project_of_posts_and_spares_a_corpus_of_another(qads, server, project, corpus, tmp_path):
+    write_records([Post(id=project, title="Why? How?")], posts := tmp_path / "posts.jsonl")
+    qads("annotate", "push", posts)
+    assert "from qads posts" in qads("annotate", "pull", "--into", posts).stderr
+    before = corpus.read_bytes()
+    message = qads("annotate", "pull", "--project", "qads posts", "--into", corpus, status=1).stderr
+    assert "none of the records of project qads posts" in message and corpus.read_bytes() == before
 
 
 def test_a_disputed_post_is_reviewed(server, project):

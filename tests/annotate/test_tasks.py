@@ -16,6 +16,7 @@ from qads.annotate.windows import targets, windows
 from qads.annotate.workload import Status, progress_of
 from qads.dataset import read_records
 from qads.dataset.readers.label_studio import join_windows
+from qads.dataset.readers.label_studio_buttons import Row, from_rows
 from qads.dataset.readers.label_studio_tasks import read_task
 from qads.schemas import DataError, Labelling, Post, UsageError
 from tests.builders import labelling, session, sessions
@@ -79,6 +80,8 @@ def test_names_of_projects():
     assert project_for([], None, Form("posts")) == "qads posts"
     assert project_for([mine], None, review.form) == project_for([mine], "mine", review.form) == "mine review"
     assert projects_of([review, mine, Project(3, "theirs", None, 1)], None) == [mine, review]
+    both = [mine._replace(title="qads"), Project(4, "qads posts", Form("posts"), 1)]
+    assert (projects_of(both, None), projects_of(both, None, "posts")) == (both[:1], both[1:])
     with pytest.raises(UsageError, match="name the project"):
         projects_of([mine, mine._replace(title="other")], None)
 
@@ -128,3 +131,9 @@ def test_status_flags_each_kind_of_doubtful_work():
         (2, ["3 overwritten by someone else"]),
     ]
     assert report.tables()[1].rows[2][-2] == "3 of 3"
+
+
+def test_a_clause_made_o_with_its_links_left_on_is_reported_once(caplog):
+    rows = {0: Row("O", frozenset({"→1", "→2"})), 1: Row("Q", frozenset({"→2"})), 2: Row("Q")}
+    assert from_rows(Post(id="p", clauses=["Hi.", "Why?", "How?"]), rows, "a").links == [(1, 2)]
+    assert caplog.text.count("invalid link") == 1
