@@ -12,6 +12,7 @@ import click
 from qads.cli import options
 from qads.cli.inputs import reads_records
 from qads.cli.terminal import note, plain, print_report
+from qads.schemas.errors import require_extra
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
@@ -68,6 +69,7 @@ def serve(
     """
     from qads.annotate import pushing, server
 
+    require_extra("studio", "label_studio")
     loaded = None if records is None else list(records)  # A fault in the file is better told before the long start.
     note("Starting Label Studio. The first start takes about a minute.")
     with _until_stopped(), server.serve(host=host, port=port, public_url=public_url) as running:
