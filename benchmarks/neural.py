@@ -3,10 +3,11 @@
     python -m benchmarks.neural [KIND ...] [--models DIR]   train those that DIR lacks, and score them on dev-100
     python -m benchmarks.neural --epoch                     time one epoch of hdm
 
-Training all ten takes about two hours of one core. Dev-100 has no part in it: a tenth of train-700 is held out.
+Training all ten takes about 80 minutes of one core. Dev-100 has no part in it: a tenth of train-700 is held out.
 """
 
 import argparse
+import copy
 import csv
 import json
 import logging
@@ -32,6 +33,8 @@ PAPER = {
     "rpn": 70.46,
     "mlstm": 7.84,
 }
+# The caps under which the figures in docs/neural.md were taken; the other variants had 4.
+EPOCHS = {"hdm": 6, "rpn": 30}
 
 
 def unlabelled() -> list[Session]:
@@ -50,7 +53,7 @@ def vectors(models: Path) -> str:
 
 def trained(kind: str, models: Path) -> Path:
     if not (models / kind).exists():
-        options = {"vectors": vectors(models)} if kind in PAPER else {}
+        options = {"vectors": vectors(models), "epochs": EPOCHS.get(kind, 4)} if kind in PAPER else {}
         training, start = Training(checkpoints=models / "checkpoints" / kind, options=options), time.process_time()
         train(kind, consultations("train-700"), training=training).save(models / kind)
         target = " (target: under 90 minutes on two cores)" if kind == "encoder" else ""
@@ -58,11 +61,25 @@ def trained(kind: str, models: Path) -> Path:
     return models / kind
 
 
+def without_fast(encoder):
+    """The same network on its own. The two then read each session once between them, instead of four times."""
+    read, turns = encoder._network.forward, {}
+
+    def forward(dialogue):
+        if (key := dialogue.digest()) not in turns:
+            turns[key] = read(dialogue)
+        return turns[key]
+
+    encoder._network.forward = forward
+    alone = copy.copy(encoder)
+    alone._partner, alone.name = None, "encoder alone"
+    return alone
+
+
 def score(kinds: list[str], models: Path) -> None:
     chosen = [load_model(trained(kind, models)) for kind in kinds]
     if "encoder" in kinds:
-        chosen.append(alone := load_model(models / "encoder"))
-        alone._partner, alone.name = None, "encoder alone"
+        chosen.append(without_fast(chosen[kinds.index("encoder")]))
     results = evaluate(consultations("dev-100"), ["fast", "distance", *chosen]).results
     for result in results:
         scores = {name: 100 * (value or 0) for name, value in result.scores.items()}
