@@ -7,6 +7,7 @@ from qads.schemas.records import Record, Session
 
 REACH = 50
 _BUTTONS = 600
+_WINDOW_BUTTONS = 510  # Fewer, since a later window also draws the turns before it.
 _ROW_COST = 6  # A row's text and tag buttons take as long to draw as this many link buttons.
 
 
@@ -19,8 +20,8 @@ def targets(record: Record, row: int) -> list[int]:
 
 
 def windows(record: Record) -> list[range]:
-    """Runs of rows that cover the record, each of about the same cost and near `_BUTTONS` at most."""
+    """Runs of rows that cover the record, each of about the same cost, which is `_BUTTONS` at most."""
     costs = list(accumulate(_ROW_COST + len(targets(record, row)) for row in range(len(record.texts))))
-    count = -(-costs[-1] // _BUTTONS)
+    count = 1 if costs[-1] <= _BUTTONS else -(-costs[-1] // _WINDOW_BUTTONS)
     ends = [bisect_left(costs, costs[-1] * n // count) + 1 for n in range(1, count + 1)]
     return [range(start, end) for start, end in zip([0, *ends], ends)]
