@@ -38,16 +38,20 @@ def pull(
     *,
     project: str | None = None,
     into: PathLike | None = None,
+    options: ReadOptions | None = None,
     studio: Studio | None = None,
 ) -> PullResult:
     """Write the project's records, with a labelling for each annotator and a reviewer's as gold.
 
-    With `into`, they are merged into that corpus, which is rewritten unless there is an `output`. Labellings that
-    `output` holds from an earlier pull are kept.
+    With `into`, they are merged into that corpus, which is read with `options` and rewritten unless there is an
+    `output`. Labellings that `output` holds from an earlier pull are kept.
     """
-    corpus = read_records(into) if into is not None else None
-    if into is not None and output is None:
-        output = _in_place(into)
+    options = options or ReadOptions()
+    corpus = read_records(into, options) if into is not None else None
+    if into is None and options != ReadOptions():
+        raise UsageError("the options that say how to read a file are for the corpus of --into")
+    if into is not None and (output is None or Path(output).resolve() == Path(into).resolve()):
+        output = _in_place(into, options)
     studio = studio or Studio()
     first = next(iter(corpus), None) if corpus and corpus.paths and project is None else None
     projects = projects_of(studio._projects(), project, kind_of(first) if first else "sessions")
@@ -76,6 +80,8 @@ def pull(
     if output is not None and Path(output).resolve() not in [path.resolve() for path in corpus.paths]:
         pulled = _keyed(merger.merge(_pulled_before(output), pulled, output))
     write_records(merger.merge(_noting_absent(corpus, pulled, projects[0]), pulled, into), output)
+    if corpus.skipped:
+        log.warning("invalid records skipped in %s: %d", into, corpus.skipped)
     return result
 
 
@@ -110,8 +116,10 @@ def _keyed(records: Iterator[Record]) -> dict[str, Record]:
     return {record.id: record for record in records}
 
 
-def _in_place(corpus: PathLike) -> PathLike:
-    """Only a file of our own records is rewritten: any other format would be lost."""
+def _in_place(corpus: PathLike, options: ReadOptions) -> PathLike:
+    """Only a file of our own records, read as it is, is rewritten: another format or a skipped record would be lost."""
+    if options != ReadOptions():
+        raise UsageError(f"{corpus} is read with options, so it is left as it is; add -o OUT")
     if Path(corpus).is_file() and extension(corpus) in (".jsonl", ".ndjson"):
         first = next((line for _, line in Input(Path(corpus), ReadOptions()).lines() if line.strip()), None)
         if first is None or not isinstance(check_entry(Entry("", first)), DataError):

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from qads.cli import options
-from qads.cli.inputs import reads_records
-from qads.cli.terminal import note, plain, print_report
+from qads.cli.inputs import reading_options, reads_records
+from qads.cli.terminal import note, plain, print_report, several
 from qads.schemas.errors import require_extra
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from qads.annotate.forms import Language
     from qads.annotate.pushing import Predict, PushResult
-    from qads.dataset import Corpus
+    from qads.dataset import Corpus, ReadOptions
     from qads.schemas import Record
 
 _project = click.option("--project", metavar="NAME", help='The project. [default: qads, or "qads posts" for posts]')
@@ -165,7 +165,8 @@ def status(project: str | None, as_json: bool, html: str | None) -> None:
 @_project
 @options.output
 @click.option("--into", metavar="CORPUS", help="Merge into this corpus, which is rewritten unless -o is given.")
-def pull(project: str | None, output: str | None, into: str | None) -> None:
+@reading_options
+def pull(project: str | None, output: str | None, into: str | None, reading: ReadOptions) -> None:
     """Fetch the labellings, and reviews as gold.
 
     Labellings that OUT or CORPUS holds from an earlier pull are kept, even if the server has lost them.
@@ -176,9 +177,10 @@ def pull(project: str | None, output: str | None, into: str | None) -> None:
     """
     from qads.annotate import pulling
 
-    got = pulling.pull(output, project=project, into=into)
+    got = pulling.pull(output, project=project, into=into, options=reading)
     source = " and ".join(got.projects)
-    note(f"Pulled {got.records:,} records from {source}: {got.labellings:,} labellings of {got.labelled:,} of them.")
+    records, labellings = several(got.records, "records"), several(got.labellings, "labellings")
+    note(f"Pulled {records} from {source}: {labellings} of {got.labelled:,} of them.")
     if got.reviewed:
         note(f"{got.reviewed:,} are reviewed, and have that as gold.")
     if got.skipped or got.empty:
@@ -233,4 +235,5 @@ def _tell(result: PushResult) -> None:
         f"{result.raised:,} earlier tasks now go to more annotators": result.raised,
     }
     told = "".join(f"; {detail}" for detail, count in details.items() if count)
-    note(f"Pushed {result.added:,} {result.kind} as {result.tasks:,} tasks to project {result.project}{told}.")
+    added, tasks = several(result.added, result.kind), several(result.tasks, "tasks")
+    note(f"Pushed {added} as {tasks} to project {result.project}{told}.")

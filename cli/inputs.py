@@ -2,19 +2,22 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from qads.cli.options import Command, assignments
-from qads.cli.terminal import note
+from qads.cli.terminal import note, several
 
-_FORMAT_HELP = "Format of IN, if its extension does not say: jsonl, json, csv, tsv, excel, parquet, transcript, ubuntu."
+if TYPE_CHECKING:
+    from qads.dataset import ReadOptions
+
+_FORMAT_HELP = "Input format, if the extension does not say: jsonl, json, csv, tsv, excel, parquet, transcript, ubuntu."
 
 # Each is named for its field of ReadOptions.
 _OPTIONS = {
     "format": click.option("--from", "format", metavar="FORMAT", help=_FORMAT_HELP),
-    "encoding": click.option("--encoding", default="utf-8", metavar="NAME", help="Encoding of IN, such as gb18030."),
+    "encoding": click.option("--encoding", default="utf-8", metavar="NAME", help="Input encoding, such as gb18030."),
     "skip_invalid": click.option("--skip-invalid", is_flag=True, help="Go on past invalid records, and count them."),
     "columns": click.option(
         "--column",
@@ -36,24 +39,36 @@ _OPTIONS = {
 }
 
 
+def reading_options(command: Command) -> Command:
+    """Adds the options that say how to read a file, and passes them as `reading`."""
+
+    @wraps(command)
+    def wrapper(**others: Any) -> None:
+        from qads.dataset import ReadOptions
+
+        reading = ReadOptions(**{name: others.pop(name) for name in _OPTIONS})
+        command(reading=reading, **others)
+
+    decorated: Command = wrapper
+    for option in reversed(_OPTIONS.values()):
+        decorated = option(decorated)
+    return decorated
+
+
 def reads_records(required: bool = True) -> Callable[[Command], Command]:
     """Adds IN and the reading options, and passes `records`: a Corpus, or None if an optional IN is left out."""
 
     def decorate(command: Command) -> Command:
         @wraps(command)
-        def wrapper(paths: tuple[str, ...], **others: Any) -> None:
-            from qads.dataset import ReadOptions, read_records
+        def wrapper(paths: tuple[str, ...], reading: "ReadOptions", **others: Any) -> None:
+            from qads.dataset import read_records
 
-            options = ReadOptions(**{name: others.pop(name) for name in _OPTIONS})
-            records = read_records(paths, options) if paths else None
+            records = read_records(paths, reading) if paths else None
             command(records=records, **others)
             if records and records.skipped:
-                note(f"Skipped {records.skipped:,} invalid records.")
+                note(f"Skipped {several(records.skipped, 'invalid records')}.")
 
-        decorated: Command = wrapper
-        for option in reversed(_OPTIONS.values()):
-            decorated = option(decorated)
         metavar = "IN..." if required else "[IN...]"
-        return click.argument("paths", metavar=metavar, nargs=-1, required=required)(decorated)
+        return click.argument("paths", metavar=metavar, nargs=-1, required=required)(reading_options(wrapper))
 
     return decorate

@@ -23,6 +23,11 @@ def plain(text: str) -> str:
     return _CONTROL.sub("\ufffd", text)
 
 
+def several(count: int, things: str) -> str:
+    """`1 record` or `1,200 records`, for things whose plural ends in s."""
+    return f"{count:,} {things.removesuffix('s') if count == 1 else things}"
+
+
 def note(message: str) -> None:
     """Tell the user what happened, on standard error, so that records can be piped."""
     click.echo(plain(message), file=sys.stderr)

@@ -124,6 +124,20 @@ def test_the_model_that_chose_a_record_reaches_the_corpus(qads, server, project,
     assert [each.meta.get("selected_by") for each in read_records(corpus)] == [None] * 10 + ["mine"] * 2
 
 
+def test_a_corpus_is_pulled_into_with_the_options_that_it_was_pushed_with(qads, server, project, tmp_path):
+    table, output = tmp_path / "chats.csv", tmp_path / "labelled.jsonl"
+    table.write_bytes(saved := "会话ID,角色,所说\n1,患者,能吃药吗\n1,医生,可以\n2,患者,你好\n".encode("gb18030"))
+    reading = "--project", project, "--encoding", "gb18030", "--column", "text=所说"
+    assert "Pushed 1 session as 1 task" in qads("annotate", "push", table, *reading, "--sample", 1).stderr
+    assert "left as it is" in qads("annotate", "pull", "--into", table, *reading, status=2).stderr
+    assert "for the corpus of --into" in qads("annotate", "pull", *reading, status=2).stderr
+    qads("annotate", "pull", "--into", table, *reading, "-o", output)
+    assert [each.texts for each in read_records(output)] == [["能吃药吗", "可以"], ["你好"]]
+    assert table.read_bytes() == saved
+    onto_itself = "--project", project, "--into", output, "-o", output, "--skip-invalid"
+    assert "left as it is" in qads("annotate", "pull", *onto_itself, status=2).stderr
+
+
 @pytest.mark.parametrize("broken", ["/import", "PATCH /api/tasks"])
 def test_an_interrupted_sample_is_finished_not_drawn_again(qads, server, project, corpus, faults, broken):
     command = "annotate", "push", corpus, "--project", project, "--sample", 6, "--overlap", 2, "--overlap-share", 0.5
