@@ -6,7 +6,7 @@ import click
 
 from qads.cli import options
 from qads.cli.inputs import reads_records
-from qads.cli.terminal import note
+from qads.cli.terminal import note, several
 
 if TYPE_CHECKING:
     from qads.dataset import Corpus
@@ -37,7 +37,7 @@ def command(records: Corpus, output: str | None, method: str) -> None:
 
     outcomes = Outcomes()
     count = write_records(map(outcomes.count, adjudicate(records, method=method)), output)
-    note(f"Wrote {count:,} records: {outcomes}." if count else "Wrote 0 records.")
+    note(f"Wrote {several(count, 'records')}: {outcomes}." if count else "Wrote 0 records.")
     if outcomes.undecided_turns:
         note(
             f"Undecided: {outcomes.undecided_turns:,} turns or clauses in {outcomes.undecided_records:,} records. "

@@ -6,7 +6,7 @@ import click
 
 from qads.cli import options
 from qads.cli.inputs import reads_records
-from qads.cli.terminal import note, print_report
+from qads.cli.terminal import note, print_report, several
 
 if TYPE_CHECKING:
     from qads.dataset import Corpus
@@ -40,7 +40,7 @@ def command(records: Corpus, output: str | None, top: int, seed: int, as_json: b
     report = audit(records, top=top, seed=seed)
     if output:
         write_records(report.sessions, output)
-        note(f"Wrote {len(report.sessions):,} sessions. Send them with: qads annotate push --review {output}")
+        note(f"Wrote {several(len(report.sessions), 'sessions')}. To review: qads annotate push --review {output}")
     if html:
         from qads.exports.pages import write_report_page
 

@@ -6,7 +6,7 @@ import click
 
 from qads.cli import options
 from qads.cli.inputs import reads_records
-from qads.cli.terminal import note
+from qads.cli.terminal import note, several
 
 if TYPE_CHECKING:
     from qads.dataset import Corpus, Workers
@@ -36,4 +36,4 @@ def command(records: Corpus, output: str | None, no_history: bool, max_distance:
     from qads.dataset.pairs import write_pairs
 
     count = write_pairs(records, output, history=not no_history, max_distance=max_distance, workers=workers)
-    note(f"Wrote {count:,} pairs.")
+    note(f"Wrote {several(count, 'pairs')}.")

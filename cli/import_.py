@@ -6,7 +6,7 @@ import click
 
 from qads.cli import options
 from qads.cli.inputs import reads_records
-from qads.cli.terminal import note
+from qads.cli.terminal import note, several
 
 if TYPE_CHECKING:
     from qads.dataset import Corpus
@@ -31,4 +31,4 @@ def command(records: Corpus, output: str | None) -> None:
     from qads.dataset import write_records
 
     count = write_records(records, output)
-    note(f"Wrote {count:,} record{'s' * (count != 1)}.")
+    note(f"Wrote {several(count, 'records')}.")

@@ -6,7 +6,7 @@ import click
 
 from qads.cli import options
 from qads.cli.inputs import reads_records
-from qads.cli.terminal import note
+from qads.cli.terminal import note, several
 
 if TYPE_CHECKING:
     from qads.dataset import Corpus, Workers
@@ -35,4 +35,4 @@ def command(
     count = write_predictions(
         records, output, model, takes="sessions", use_gold=gold_questions, device=device, workers=workers
     )
-    note(f"Matched {count:,} sessions with {model}.")
+    note(f"Matched {several(count, 'sessions')} with {model}.")

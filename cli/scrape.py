@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from qads.cli import options
-from qads.cli.terminal import note
+from qads.cli.terminal import note, several
 
 
 @click.command("scrape")
@@ -30,7 +30,7 @@ def command(source: str, output: str | None, **settings: Any) -> None:
 
     report = scrape(source, output, **settings)
     partial = f" ({report.partial:,} with pages missing)" if report.partial else ""
-    note(f"Wrote {report.written:,} record{'s' * (report.written != 1)}{partial}.")
+    note(f"Wrote {several(report.written, 'records')}{partial}.")
     for reason, count in report.left_out.most_common():
         note(f"Left out {reason}: {count:,}")
     if report.unfinished:

@@ -7,7 +7,7 @@ import click
 
 from qads.cli import options
 from qads.cli.inputs import reads_records
-from qads.cli.terminal import note
+from qads.cli.terminal import note, several
 from qads.schemas.errors import DataError, UsageError
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def command(
         return
     posts = _within_limit(records) if records._options.skip_invalid else records
     count = write_predictions(posts, output, loaded, takes="posts", use_gold=gold_tags, workers=workers)
-    note(f"Segmented {count:,} posts with {loaded.name}.")
+    note(f"Segmented {several(count, 'posts')} with {loaded.name}.")
 
 
 def _segmenter(name: str, without: tuple[str, ...]) -> Model[Any]:
