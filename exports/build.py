@@ -18,8 +18,8 @@ from qads.dataset.splits import write_splits
 from qads.dataset.spool import Spool, spooling
 from qads.dataset.statistics import corpus_stats
 from qads.exports.build_report import BuildReport
-from qads.exports.card import refuse_foreign_card, write_card, write_dataset_page
-from qads.exports.hf import write_hf
+from qads.exports.card import MARK, write_card, write_dataset_page
+from qads.exports.hf import refuse_foreign_card, write_hf
 from qads.exports.provenance import Provenance
 from qads.exports.pseudonyms import Pseudonyms
 from qads.schemas.errors import DataError
@@ -58,7 +58,7 @@ def build_dataset(
     `method` is that of `adjudicate`; by default it is the one that made the records' gold, or else the vote.
     `cleaning` is the file that `qads clean --report` saved. Annotators get pseudonyms in every file.
     """
-    refuse_foreign_card(folder)
+    refuse_foreign_card(folder, MARK, "build")
     cleaned = read_report(cleaning).summary() if cleaning else None
     provenance = Provenance()
     with output_folder(folder) as draft, spooling() as spool:

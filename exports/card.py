@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from importlib.metadata import version
-from pathlib import Path
 
 from qads.annotate.adjudication import OUTCOMES
 from qads.dataset.files import PathLike
@@ -13,9 +12,8 @@ from qads.exports.build_report import BuildReport
 from qads.exports.hf import front_matter
 from qads.exports.layout import Block, Section, write_page, write_template
 from qads.exports.pages import evaluation_blocks, stats_blocks, stats_tiles
-from qads.schemas.errors import OutputError
 
-_MARK = "Written by `qads build`"
+MARK = "Written by `qads build`"
 _ROWS = 20
 
 
@@ -24,7 +22,7 @@ def write_card(report: BuildReport, path: PathLike) -> None:
         "card.md",
         path,
         front_matter=front_matter(report.rows, pretty_name=report.title, task_categories=["question-answering"]),
-        mark=_MARK,
+        mark=MARK,
         report=report,
         lead=_lead(report),
         sections=_sections(report, details=False),
@@ -37,12 +35,6 @@ def write_dataset_page(report: BuildReport, path: PathLike) -> None:
     if report.agreement.figures["compared"]:
         tiles += agreement_tiles(report.agreement)[:2]
     write_page(path, report.title, _sections(report, details=True), tiles=tiles, lead=_lead(report))
-
-
-def refuse_foreign_card(folder: PathLike) -> None:
-    card = Path(folder, "README.md")
-    if card.is_file() and _MARK.encode() not in card.read_bytes():
-        raise OutputError(f"{card} is not from an earlier build, and would be replaced; choose another folder")
 
 
 def _lead(report: BuildReport) -> list[str]:

@@ -35,11 +35,15 @@ def export_hf(
     """Files named `train`, `dev` and `test` become those splits; any other input is one split, `train`."""
     if path is None or path == "-":
         raise UsageError("--to hf writes a folder; name it with -o")
-    card = Path(path, "README.md")
-    if card.is_file() and _MARK.encode() not in card.read_bytes():
-        raise OutputError(f"{card} is not from an earlier export, and would be replaced; choose another folder")
+    refuse_foreign_card(path, _MARK, "export")
     counts = write_hf(_splits_of(records), path, history=history, max_distance=max_distance)
     return Tally(Counter({_ROWS[config]: sum(splits.values()) for config, splits in counts.items()}))
+
+
+def refuse_foreign_card(folder: PathLike, mark: str, command: str) -> None:
+    card = Path(folder, "README.md")
+    if card.is_file() and mark.encode() not in card.read_bytes():
+        raise OutputError(f"{card} is not from an earlier {command}, and would be replaced; choose another folder")
 
 
 def write_hf(
