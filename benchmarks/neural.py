@@ -3,7 +3,7 @@
     python -m benchmarks.neural [KIND ...] [--models DIR]   train those that DIR lacks, and score them on dev-100
     python -m benchmarks.neural --epoch                     time one epoch of hdm
 
-Training all ten takes about 80 minutes of one core. Dev-100 has no part in it: a tenth of train-700 is held out.
+Training all ten takes about two hours. Dev-100 has no part in it: a tenth of train-700 is held out.
 """
 
 import argparse
@@ -54,21 +54,23 @@ def vectors(models: Path) -> str:
 def trained(kind: str, models: Path) -> Path:
     if not (models / kind).exists():
         options = {"vectors": vectors(models), "epochs": EPOCHS.get(kind, 4)} if kind in PAPER else {}
-        training, start = Training(checkpoints=models / "checkpoints" / kind, options=options), time.process_time()
+        training = Training(checkpoints=models / "checkpoints" / kind, options=options)
+        start, start_cpu = time.perf_counter(), time.process_time()
         train(kind, consultations("train-700"), training=training).save(models / kind)
         target = " (target: under 90 minutes on two cores)" if kind == "encoder" else ""
-        print(f"{kind}: trained in {(time.process_time() - start) / 60:.1f} CPU minutes{target}", flush=True)
+        minutes, cpu_minutes = (time.perf_counter() - start) / 60, (time.process_time() - start_cpu) / 60
+        print(f"{kind}: trained in {minutes:.1f} minutes{target}, {cpu_minutes:.1f} of CPU", flush=True)
     return models / kind
 
 
 def without_fast(encoder):
     """The same network on its own. The two then read each session once between them, instead of four times."""
-    read, turns = encoder._network.forward, {}
+    read, readings = encoder._network.forward, {}
 
     def forward(dialogue):
-        if (key := dialogue.digest()) not in turns:
-            turns[key] = read(dialogue)
-        return turns[key]
+        if (key := dialogue.digest()) not in readings:
+            readings[key] = read(dialogue)
+        return readings[key]
 
     encoder._network.forward = forward
     alone = copy.copy(encoder)

@@ -15,6 +15,7 @@ from qads.baselines.fast.matcher import FastMatcher
 from qads.baselines.model import Training
 from qads.baselines.neural.devices import choose_device, seeded
 from qads.baselines.neural.dialogues import Dialogue, Flags
+from qads.baselines.neural.encoder_head import Reading
 from qads.baselines.neural.encoder_network import EncoderNetwork
 from qads.baselines.neural.epochs import Epochs, hold_out
 from qads.baselines.neural.matcher import NeuralMatcher, read_weights
@@ -36,9 +37,9 @@ class EncoderSettings(Settings):
     encoder: str | None = None
     layers: int = Field(default=4, ge=0)
     combine: bool = True
-    epochs: int = Field(default=2, ge=1)
+    epochs: int = Field(default=3, ge=1)
     dropout: float = Field(default=0.2, ge=0, lt=1)
-    learning_rate: float = Field(default=0.00005, gt=0, lt=1)
+    learning_rate: float = Field(default=0.00003, gt=0, lt=1)
 
 
 class Partner(NamedTuple):
@@ -106,10 +107,12 @@ class EncoderMatcher(NeuralMatcher):
         reach, questions, links = self._network.max_distance, [], []
         for session, asks in zip(held, question_chances(fast, held)):
             dialogue = self._dialogue(session)
-            turns, gold = self._network(dialogue), dialogue.asks[None]
-            questions.append([self._network.questions(turns), asks, dialogue.asks])
+            reading, gold = self._network(dialogue), dialogue.asks[None]
+            questions.append([self._network.questions(reading), asks, dialogue.asks])
             linked = dialogue.distances(reach)[None, :, None] == np.arange(1, reach + 1)
-            links.append([self._network.links(turns, dialogue, gold), link_chances(fast, session, gold, reach), linked])
+            links.append(
+                [self._network.links(reading, dialogue, gold), link_chances(fast, session, gold, reach), linked]
+            )
         shares = best_share(*np.concatenate(questions, 1)), best_share(*np.concatenate(links, 2))
         log.info("The share of fast is %.1f in finding questions and %.1f in linking.", *shares)
         if len(learn) < len(records):
@@ -125,14 +128,14 @@ class EncoderMatcher(NeuralMatcher):
             labellings += decode([session], beliefs, _THRESHOLD)
         return labellings
 
-    def _beliefs(self, session: Session, dialogue: Dialogue, turns: Tensor, use_gold: bool) -> Beliefs:
+    def _beliefs(self, session: Session, dialogue: Dialogue, reading: Reading, use_gold: bool) -> Beliefs:
         partner = self._partner
-        asks = gold_questions(session) if use_gold else self._network.questions(turns)
+        asks = gold_questions(session) if use_gold else self._network.questions(reading)
         if partner and not use_gold:
             asks += partner.questions * (question_chances(partner.fast, [session])[0] - asks)
         # The linkers know only questions that are certain, so doubt reaches them as several draws of the questions.
         draws, times = np.unique(_draw(asks), axis=0, return_counts=True)
-        links = self._network.links(turns, dialogue, draws)
+        links = self._network.links(reading, dialogue, draws)
         if partner:
             links += partner.links * (link_chances(partner.fast, session, draws, self._network.max_distance) - links)
         chances = np.tensordot(times, links, 1) / np.maximum(times @ ~draws, 1)[:, None]

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from qads.baselines.neural.dialogues import NO_LINK, Dialogue, Flags
-from qads.baselines.neural.encoder_head import Head
+from qads.baselines.neural.encoder_head import Head, Reading
 from qads.baselines.neural.pretrained import Pretrained
 from qads.dataset.resampling import Floats
 
@@ -22,28 +22,27 @@ class EncoderNetwork(nn.Module):
         self.pretrained, self.head = pretrained, Head(pretrained.width, dropout)
         self.max_distance = max_distance
 
-    def forward(self, dialogue: Dialogue) -> Tensor:
-        """One vector for each turn. This is all the work: `questions` and `links` cost next to nothing."""
-        return self.head.turns(self.pretrained(dialogue), dialogue)
+    def forward(self, dialogue: Dialogue) -> Reading:
+        """This is all the work: `questions` and `links` cost next to nothing."""
+        return self.head.read(self.pretrained(dialogue), dialogue, self.max_distance)
 
-    def questions(self, turns: Tensor) -> Floats:
-        return self.head.tag(turns)[:, 2:].exp().sum(1).cpu().numpy().astype(float)
+    def questions(self, reading: Reading) -> Floats:
+        return self.head.tag(reading.turns)[:, 2:].exp().sum(1).cpu().numpy().astype(float)
 
-    def links(self, turns: Tensor, dialogue: Dialogue, questions: Flags) -> Floats:
+    def links(self, reading: Reading, dialogue: Dialogue, questions: Flags) -> Floats:
         """For each row of `questions`, the probability that each turn answers the turn 1, 2, ... before it."""
-        tables = [self.head.point(turns, replace(dialogue, asks=asks), self.max_distance)[1] for asks in questions]
+        tables = [self.head.point(reading, replace(dialogue, asks=asks))[-1] for asks in questions]
         return torch.stack(tables)[:, :, 1:].exp().cpu().numpy().astype(float)
 
     def loss(self, dialogue: Dialogue) -> Tensor:
-        turns, each = self(dialogue), np.arange(len(dialogue))
+        reading, each = self(dialogue), np.arange(len(dialogue))
         linked = dialogue.answers != NO_LINK
         kinds = np.where(dialogue.asks, 2, linked)
         kinds[dialogue.answers[linked]] = 3
-        tags = self.head.tag(turns)
+        tags = self.head.tag(reading.turns)
         asks = tags.view(-1, 2, 2).logsumexp(2)[each, dialogue.asks.astype(int)]
-        first, second = self.head.point(turns, dialogue, self.max_distance)
-        links = (first + second)[each, dialogue.distances(self.max_distance)]
-        return -(asks + tags[each, kinds] / 2 + links / 2).sum() / _TURNS_A_STEP
+        links = torch.stack(self.head.point(reading, dialogue)).mean(0)[each, dialogue.distances(self.max_distance)]
+        return -(asks + tags[each, kinds] / 2 + links).sum() / _TURNS_A_STEP
 
     def optimizer(self, rate: float) -> torch.optim.Optimizer:
         groups = [

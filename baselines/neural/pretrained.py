@@ -59,6 +59,8 @@ class Pretrained(nn.Module):
         self.sides = nn.Parameter(torch.zeros(2, self.width))
         self._reading: tuple[int, ...] = ()
         self._reading_sides = np.zeros(0, np.int64)
+        self._middle, self._middle_states = stacks[0][2 * depth // 3 - 1], list[Tensor]()
+        self._middle.register_forward_hook(self._note_middle)
         for layer in self._tuned:
             layer.requires_grad_(True)
         for layer in self._tuned[:1]:
@@ -107,15 +109,19 @@ class Pretrained(nn.Module):
             start += count
 
     def forward(self, dialogue: Dialogue) -> Tensor:
-        """The state of each token. Windows go through one by one, which needs no padding."""
+        """Each token's state two thirds up the stack and at its top: (2, tokens, width).
+
+        Windows go through one by one, which needs no padding.
+        """
         states = []
         for turns in self.windows(dialogue):
             self._reading = (self._tokenizer.cls_token_id, *chain.from_iterable(dialogue.tokens[turns]))
             sides = np.repeat(dialogue.sides[turns], [len(turn) for turn in dialogue.tokens[turns]])
             self._reading_sides = np.r_[sides[0], sides]
             tokens = torch.tensor([self._reading], device=self.model.device)
-            states.append(self.model(input_ids=tokens).last_hidden_state[0, 1:])
-        return torch.cat(states)
+            top = self.model(input_ids=tokens).last_hidden_state
+            states.append(torch.cat([self._middle_states.pop(), top])[:, 1:])
+        return torch.cat(states, 1)
 
     def train(self, mode: bool = True) -> Self:
         """Dropout is for the layers that learn; without it, the others give the same states in every epoch."""
@@ -127,19 +133,22 @@ class Pretrained(nn.Module):
     @contextmanager
     def remembering(self) -> Iterator[None]:
         """Within this, each window goes through the frozen layers only once, as far as memory allows."""
-        memory: dict[tuple[int, ...], Any] = {}
+        memory: dict[tuple[tuple[int, ...], nn.Module], Any] = {}
+        needed = [layer for layer in self._frozen if layer in (self._middle, self._frozen[-1])]
         room = _REMEMBERED_BYTES
 
         def recall(layer: nn.Module, *arguments: Any, **options: Any) -> Any:
             nonlocal room
-            if (output := memory.get(self._reading)) is None:
+            if (self._reading, needed[-1]) in memory:
+                output = memory[self._reading, layer if layer in needed else needed[-1]]
+            else:
                 output = type(layer).forward(layer, *arguments, **options)
-                if layer is not self._frozen[-1]:
+                if layer not in needed:
                     return output
                 # Rounded even where it is not kept, so that the weights do not depend on what was remembered.
                 output = _converted(output, torch.float16)
                 if (room := room - 2 * len(self._reading) * self.width) >= 0:
-                    memory[self._reading] = output
+                    memory[self._reading, layer] = output
             return _converted(output, torch.float32)
 
         for layer in self._frozen:
@@ -149,6 +158,9 @@ class Pretrained(nn.Module):
         finally:
             for layer in self._frozen:
                 del layer.forward
+
+    def _note_middle(self, layer: nn.Module, arguments: tuple[Any, ...], output: Any) -> None:
+        self._middle_states.append(output[0] if isinstance(output, tuple) else output)
 
     def _add_sides(self, layer: nn.Module, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
         return arguments[0] + rows(self.sides, self._reading_sides), *arguments[1:]

@@ -4,6 +4,7 @@ pytest.importorskip("torch", reason="the neural extra is not installed")
 
 import numpy as np
 import torch
+from transformers import AutoModel
 
 from qads.baselines.neural.dialogues import Dialogue
 from qads.baselines.neural.pretrained import Pretrained, default_encoder
@@ -44,7 +45,7 @@ def test_windows_hold_each_turn_once_and_whole(bert, seed):
     windows = list(pretrained.windows(read))
     assert [turn for window in windows for turn in range(30)[window]] == list(range(30))
     assert max(sum(map(len, read.tokens[window])) for window in windows) <= 23
-    assert len(pretrained(read)) == sum(map(len, read.tokens))
+    assert pretrained(read).shape[1] == sum(map(len, read.tokens))
 
 
 def test_the_last_window_is_no_stub(bert):
@@ -62,13 +63,24 @@ def test_frozen_layers_run_once_and_only_the_top_learns(tiny_encoder, architectu
 
     with pretrained.remembering():
         first, second = pretrained(read), pretrained(read)
-    second[:, 0].sum().backward()
+    second[..., 0].sum().backward()
 
     assert len(runs) == len(list(pretrained.windows(read))) == 2
     assert torch.equal(first, second)
     torch.testing.assert_close(first, plain, atol=0.01, rtol=0)
     learning = {id(each) for each in pretrained.parameters() if each.grad is not None}
     assert learning == {id(each) for each in [pretrained.sides, *pretrained._tuned[0].parameters()]}
+
+
+@pytest.mark.parametrize("layers", range(4))
+def test_the_states_are_those_of_the_middle_and_the_top_however_many_layers_learn(tiny_encoder, layers):
+    source = tiny_encoder(initializer_range=0.3)  # Else a random layer hardly changes the states.
+    pretrained = Pretrained.open(source, layers).eval()
+    read = dialogue(pretrained, ["any fever ?"])
+    every = AutoModel.from_pretrained(source)(torch.tensor([[2, *read.tokens[0]]]), output_hidden_states=True)
+    with pretrained.remembering():
+        for _ in range(2):
+            torch.testing.assert_close(pretrained(read), torch.cat(every.hidden_states[2:])[:, 1:], atol=0.02, rtol=0)
 
 
 def test_the_tuned_layers_know_who_speaks(bert):
