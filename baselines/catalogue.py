@@ -30,6 +30,8 @@ KINDS = {
 def load_model(name: PathLike = "fast", *, device: str | None = None) -> Model[Any]:
     """A rule or a bundled model by its name, or the model that was saved in a folder."""
     if isinstance(name, str) and name in KINDS:
+        if Path(name, "model.json").is_file():
+            log.warning("%s means qads' own model; for the one in the folder of that name, write ./%s", name, name)
         model = _class_of(name)._bundled(name)
     elif (folder := Path(name)).is_dir():
         model = _class_of(read_about(folder)["kind"])._open(folder)

@@ -43,6 +43,7 @@ def command(
       qads train fast train.jsonl -o my-model
     """
     from qads.baselines import Training, train
+    from qads.baselines.catalogue import KINDS
     from qads.dataset import read_records
     from qads.dataset.files import output_folder
 
@@ -63,7 +64,7 @@ def command(
         model = train(kind, records, dev=read_records(dev, records._options) if dev else (), training=training)
         model.save(draft)
     shutil.rmtree(checkpoints, ignore_errors=True)
-    note(f"Wrote the model to {output}. Use it with --model {output}")
+    note(f"Wrote the model to {output}. Use it with --model {'./' if str(output) in KINDS else ''}{output}")
 
 
 def _value(text: str) -> Any:

@@ -101,6 +101,15 @@ def test_a_few_sessions_teach_a_new_domain_and_keep_the_other_script(qads, fast,
     assert not mine.has_learned(unseen[0])
 
 
+def test_a_folder_with_a_bundled_models_name_is_not_passed_over_in_silence(qads, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_records(odd_domain(30, 0), "in.jsonl")
+    assert "--model ./fast" in qads("train", "fast", "in.jsonl", "-o", "fast").stderr
+    bundled, mine = (qads("match", "in.jsonl", "--model", name, "-o", "-") for name in ("fast", "./fast"))
+    assert "write ./fast" in bundled.stderr and "write ./fast" not in mine.stderr
+    assert bundled.stdout != mine.stdout
+
+
 def test_training_is_seeded_ignores_order_and_survives_saving(tmp_path):
     records, afresh = odd_domain(8, 0), Training(options={"start": "none"})
     model = train("fast", records, training=afresh)
