@@ -1,0 +1,41 @@
+"""Files in each stored format still open whole. They stand for users' files, so they are never made again."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from qads.baselines import load_model, predict
+from qads.dataset import read_records, write_records, write_splits
+
+STORED = Path(__file__).with_name("format-1")
+
+
+@pytest.mark.parametrize("kind", ["fast", "distance", "segmenter", "cps"])
+def test_a_model_labels_as_it_did(kind):
+    records = list(read_records(STORED / f"{kind}.jsonl"))
+    for then, now in zip(records, predict(records, load_model(STORED / "models" / kind)), strict=True):
+        assert now.prediction.model_dump(exclude={"scores"}) == then.prediction.model_dump(exclude={"scores"})
+        assert now.prediction.scores == pytest.approx(then.prediction.scores, abs=0.0011)
+
+
+@pytest.mark.parametrize("name", ["fast.jsonl", "segmenter.jsonl"])
+def test_records_lose_nothing(name, tmp_path):
+    write_records(read_records(STORED / name), tmp_path / name)
+    then, now = ([*map(json.loads, (folder / name).read_bytes().splitlines())] for folder in (STORED, tmp_path))
+    assert now == then
+
+
+def test_a_split_is_kept(tmp_path):
+    records = [each for file in STORED.glob("split/*.jsonl") for each in read_records(file)]
+    write_splits(records, tmp_path, keep=STORED / "split")
+    for name, ids in json.loads((STORED / "split/manifest.json").read_bytes())["ids"].items():
+        assert [each.id for each in read_records(tmp_path / f"{name}.jsonl")] == ids
+
+
+@pytest.mark.parametrize("kind", ["distance", "segmenter"])
+def test_a_label_studio_task_gives_the_labels_that_were_pressed(kind):
+    [record], then = read_records(STORED / f"{kind}.export.json"), next(iter(read_records(STORED / f"{kind}.jsonl")))
+    [pressed], fields = record.annotations, {"tags", "links", "duplicates"}
+    assert record.texts == then.texts
+    assert pressed.model_dump(include=fields) == then.prediction.model_dump(include=fields)
