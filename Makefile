@@ -2,13 +2,20 @@ PYTHON ?= python3
 BIN = .venv/bin
 SOURCE = schemas dataset baselines annotate exports cli
 
-.PHONY: demo test lint types browser bench weights
+.PHONY: demo test test-annotate test-baselines test-others lint types browser bench weights
 
 demo: .venv/studio-installed
 	$(BIN)/qads demo
 
-test: browser lint types
-	$(BIN)/pytest
+# Two at a time, the longest first. The tests of one Label Studio stay in one process, since it is slow to start.
+test: browser lint
+	OMP_NUM_THREADS=1 $(MAKE) --jobs 2 --keep-going test-annotate test-others test-baselines types
+
+test-annotate test-baselines: test-%: .venv/dev-installed
+	$(BIN)/pytest --quiet tests/$*
+
+test-others: .venv/dev-installed
+	$(BIN)/pytest --quiet --ignore tests/annotate --ignore tests/baselines
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .
