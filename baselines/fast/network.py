@@ -119,10 +119,15 @@ def hearing(neighbours: Sequence[csr_array]) -> csr_array:
     return stacked[np.arange(stacked.shape[0]).reshape(1 + len(neighbours), count).T.ravel()]
 
 
-def chain(keys: Indices) -> list[csr_array]:
-    """Two matrices: one picks the previous row of the same key, the other the next. Neither picks past the ends."""
+def successive(keys: Indices) -> tuple[Indices, Indices]:
+    """Each row that has a next row of the same key, and that next row."""
     order = np.argsort(keys, kind="stable")
     same = keys[order[1:]] == keys[order[:-1]]
-    later, earlier = order[1:][same], order[:-1][same]
+    return order[:-1][same], order[1:][same]
+
+
+def chain(keys: Indices) -> list[csr_array]:
+    """Two matrices: one picks the previous row of the same key, the other the next. Neither picks past the ends."""
+    earlier, later = successive(keys)
     previous = csr_array((np.ones(len(later), np.float32), (later, earlier)), shape=(len(keys), len(keys)))
     return [previous, previous.T.tocsr()]

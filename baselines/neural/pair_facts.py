@@ -7,8 +7,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from qads.baselines.fast.network import successive
 from qads.baselines.neural.dialogues import Dialogue
-from qads.baselines.neural.ragged import Ints
+from qads.baselines.neural.ragged import Ints, starts_of
 
 _MOST = np.array([20, 5, 5, 5, 5, 7])  # Where each of the counts stops.
 FACTS = int(_MOST.sum()) + 4
@@ -28,8 +29,7 @@ def likeness(states: Tensor, lengths: Ints, max_distance: int) -> Tensor:
     At each of the two layers, these are cosines of token states: of each token's best match in the other turn, as a
     mean over one turn, over the other and at its highest; and of the turns' means. Separators do not count.
     """
-    ends = np.cumsum(lengths)
-    starts, sizes = ends - lengths, states.new_tensor(lengths)
+    starts, ends, sizes = starts_of(lengths), np.cumsum(lengths), states.new_tensor(lengths)
     owners = torch.as_tensor(np.repeat(np.arange(len(lengths)), lengths), device=states.device)
     units = nn.functional.normalize(states - states.mean(1, keepdim=True), dim=2)
     units[:, ends - 1] = 0
@@ -55,9 +55,7 @@ def neighbours(questions: Ints, candidates: Ints) -> Ints:
     """
     found = np.full((len(questions), NEIGHBOURS), len(questions))
     for column, turns in (0, questions), (2, candidates):
-        order = np.argsort(turns, kind="stable")
-        same = np.diff(turns[order]) == 0
-        earlier, later = order[:-1][same], order[1:][same]
+        earlier, later = successive(turns)
         found[later, column], found[earlier, column + 1] = earlier, later
     return found
 
