@@ -1,8 +1,8 @@
-from .adjudication import adjudicate as adjudicate
-from .agreement_study import measure_agreement as measure_agreement
-from .pulling import pull as pull
-from .pushing import push as push
-from .selection import most_uncertain as most_uncertain
-from .server import serve as serve
-from .studio import Studio as Studio
-from .workload import status as status
+from .agreement.measure import measure_agreement as measure_agreement
+from .campaign.pull import pull as pull
+from .campaign.push import push as push
+from .campaign.selection import most_uncertain as most_uncertain
+from .campaign.status import status as status
+from .gold.adjudicate import adjudicate as adjudicate
+from .studio.client import Studio as Studio
+from .studio.server import serve as serve

@@ -2,7 +2,7 @@
 
 import re
 
-from qads.dataset.scores import differing_turns
+from qads.dataset.metrics.scores import differing_turns
 from qads.schemas.records import Labelling, Record
 
 _MODEL = re.compile(r"model(-[\w-]+)?")

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from qads.baselines.catalogue import load_model
 from qads.baselines.decoding import Beliefs
-from qads.baselines.fast.matcher import FastMatcher
-from qads.baselines.fast.turns import Truth
+from qads.baselines.matchers.fast.matcher import FastMatcher
+from qads.baselines.matchers.fast.turns import Truth
 from qads.baselines.model import Training, fingerprint
 from qads.baselines.predictions import predict_batch
-from qads.dataset.corpus import only_sessions
-from qads.dataset.reports import Table
+from qads.baselines.registry import load_model
+from qads.dataset.io.reports import Table
+from qads.dataset.readers.corpus import only_sessions
 from qads.schemas.errors import DataError
 from qads.schemas.records import Labelling, Record, Session
 
@@ -83,7 +83,7 @@ def audit(records: Iterable[Record], *, top: int = 100, seed: int = 0) -> Audit:
     predicted: dict[str, Record] = {}
     for fold in range(_FOLDS):
         others = [session for i, session in enumerate(sessions) if i % _FOLDS != fold]
-        model = FastMatcher._fit("fast", others, [], Training(seed=seed, options={"start": start}))
+        model = FastMatcher.fit("fast", others, [], Training(seed=seed, options={"start": start}))
         held = [each for each in sessions[fold::_FOLDS] if not (each.gold and each.gold.meta.get("review"))]
         predicted.update((record.id, record) for record in predict_batch(model, False, held))
         for (group, linking), (_, detecting) in zip(model._beliefs(held, True), model._beliefs(held, False)):

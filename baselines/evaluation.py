@@ -9,16 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from qads.baselines.catalogue import bundled_names, load_model
+from qads.baselines.evaluation_report import Evaluation, Result
 from qads.baselines.model import Model
 from qads.baselines.predictions import predict_batch
-from qads.baselines.results import Evaluation, Result
-from qads.dataset.batches import batches_of
-from qads.dataset.files import PathLike
-from qads.dataset.post_scores import post_ratios
-from qads.dataset.progress import progress
-from qads.dataset.resampling import Floats, interval, p_value, resampled_sums
-from qads.dataset.scores import Ratios, differing_turns, link_ratios
+from qads.baselines.registry import bundled_names, load_model
+from qads.dataset.io.output import PathLike
+from qads.dataset.io.progress import progress
+from qads.dataset.metrics.bootstrap import Floats, interval, p_value, resampled_sums
+from qads.dataset.metrics.scores import Ratios, differing_turns, link_ratios, post_ratios
+from qads.dataset.parallel.batches import batches_of
 from qads.schemas.errors import DataError, UsageError
 from qads.schemas.records import Record, Session, kind_of
 
@@ -78,8 +77,8 @@ def _scorable(records: Iterable[Record], models: list[Model[Any]], report: Evalu
         of = kind_of(record)
         if report.records and of != report.of:
             raise DataError(f"record {record.id}: sessions and posts are mixed; evaluate each kind apart")
-        if misfit := next((model for model in models if model._takes != of), None):
-            raise DataError(f"{misfit.name} is scored on {misfit._takes}, and record {record.id} is not one")
+        if misfit := next((model for model in models if model.takes != of), None):
+            raise DataError(f"{misfit.name} is scored on {misfit.takes}, and record {record.id} is not one")
         report.of, report.records = of, report.records + 1
         yield record
 

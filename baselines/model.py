@@ -14,8 +14,8 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from qads.dataset.corpus import only_sessions
-from qads.dataset.files import PathLike, output_folder
+from qads.dataset.io.output import PathLike, output_folder
+from qads.dataset.readers.corpus import only_sessions
 from qads.schemas.errors import DataError, UsageError
 from qads.schemas.records import Labelling, Post, Record, Session
 
@@ -39,69 +39,69 @@ class Training:
 class Model(ABC, Generic[R]):
     """A matcher (of sessions) or a segmenter (of posts)."""
 
-    _takes: ClassVar[str] = "sessions"
-    _options: ClassVar[frozenset[str]] = frozenset()
+    takes: ClassVar[str] = "sessions"
+    options: ClassVar[frozenset[str]] = frozenset()
 
     def __init__(self, kind: str) -> None:
         self.kind = kind
         self.name = kind
-        self._learned: frozenset[str] = frozenset()
+        self.learned: frozenset[str] = frozenset()
 
     def save(self, folder: PathLike) -> None:
         with output_folder(folder) as draft:
-            about = {"format": MODEL_FORMAT, "kind": self.kind, **self._write(draft), "learned": sorted(self._learned)}
+            about = {"format": MODEL_FORMAT, "kind": self.kind, **self.write(draft), "learned": sorted(self.learned)}
             (draft / "model.json").write_text(json.dumps(about) + "\n", encoding="utf-8", newline="\n")
 
     def has_learned(self, record: Record) -> bool:
         """Whether the record's text was among those that the model was trained on."""
-        return fingerprint(record) in self._learned
+        return fingerprint(record) in self.learned
 
     # The rest is what a kind of model implements.
 
     @abstractmethod
-    def _label(self, records: Sequence[R], use_gold: bool) -> list[Labelling]:
+    def label(self, records: Sequence[R], use_gold: bool) -> list[Labelling]:
         """A valid labelling of each record. With `use_gold`, each has `complete_gold` to take its questions from."""
 
-    def _accept(self, records: Sequence[Record]) -> list[R]:
+    def accept(self, records: Sequence[Record]) -> list[R]:
         """The records as this model takes them. A segmenter makes posts of sessions, and cuts them into clauses."""
         return list(only_sessions(records, f"the matcher {self.name}"))  # type: ignore[arg-type]
 
-    def _with_prediction(self, record: R, labelling: Labelling) -> R:
+    def with_prediction(self, record: R, labelling: Labelling) -> R:
         return record.model_copy(update={"prediction": labelling})
 
     @classmethod
-    def _fit(cls, kind: str, records: Sequence[R], dev: Sequence[R], training: Training) -> Self:
+    def fit(cls, kind: str, records: Sequence[R], dev: Sequence[R], training: Training) -> Self:
         """Learn from records that all have `complete_gold`."""
         raise UsageError(f"{kind} is a rule and has nothing to learn; use it as --model {kind}")
 
     @classmethod
-    def _bundled(cls, kind: str) -> "Model[R]":
+    def bundled(cls, kind: str) -> "Model[R]":
         """The model that the bare name stands for."""
         if not (BUNDLED / kind).is_dir():
             raise UsageError(
                 f"no {kind} model is bundled; run `qads train {kind} LABELLED -o DIR`, then use --model DIR"
             )
-        return cls._open(BUNDLED / kind)
+        return cls.open(BUNDLED / kind)
 
     @classmethod
-    def _open(cls, folder: Path) -> Self:
+    def open(cls, folder: Path) -> Self:
         about = read_about(folder)
         try:
-            model = cls._read(folder, about)
-            model._learned = frozenset(about["learned"])
+            model = cls.read(folder, about)
+            model.learned = frozenset(about["learned"])
         except (OSError, EOFError, LookupError, TypeError, ValueError, zipfile.BadZipFile) as error:
             raise DataError(f"the model in {folder} is damaged ({error}); copy or train it again") from None
         return model
 
-    def _write(self, folder: Path) -> dict[str, Any]:
+    def write(self, folder: Path) -> dict[str, Any]:
         """Write the arrays into the folder, and return the settings for `model.json`."""
         raise UsageError(f"{self.kind} is a rule and has nothing to save")
 
     @classmethod
-    def _read(cls, folder: Path, about: dict[str, Any]) -> Self:
+    def read(cls, folder: Path, about: dict[str, Any]) -> Self:
         raise DataError(f"{folder}: {about['kind']} is a rule, and is never stored")
 
-    def _move_to(self, device: str) -> None:
+    def move_to(self, device: str) -> None:
         """Only neural models run anywhere but on the CPU."""
         if device != "cpu":
             raise UsageError(f"{self.name} runs on the CPU; leave out --device")

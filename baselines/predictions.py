@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from qads.baselines.catalogue import load_model
 from qads.baselines.model import Model
-from qads.dataset.files import PathLike, output_file
-from qads.dataset.workers import Workers, map_batches
+from qads.baselines.registry import load_model
+from qads.dataset.io.output import PathLike, output_file
+from qads.dataset.parallel.map_batches import Workers, map_batches
 from qads.schemas.errors import DataError, UsageError
 from qads.schemas.parsing import dump_record
 from qads.schemas.records import Record
@@ -37,8 +37,8 @@ def write_predictions(
 ) -> int:
     """As `predict`, straight to a file and on many cores; returns how many records there were."""
     loaded = model if isinstance(model, Model) else load_model(model, device=device)
-    if loaded._takes != takes:
-        raise UsageError(f"{loaded.name} is a model of {loaded._takes}, and this command needs one of {takes}")
+    if loaded.takes != takes:
+        raise UsageError(f"{loaded.name} is a model of {loaded.takes}, and this command needs one of {takes}")
     count = 0
     with output_file(path) as file:
         for lines in map_batches(partial(_predict_lines, loaded, use_gold), records, workers, "Predicting"):
@@ -48,15 +48,15 @@ def write_predictions(
 
 
 def predict_batch(model: Model[Any], use_gold: bool, batch: Sequence[Record]) -> list[Record]:
-    records = model._accept(batch)
+    records = model.accept(batch)
     if use_gold and (bare := next((record for record in records if not record.complete_gold), None)):
         raise DataError(
             f"record {bare.id} has no complete gold to take from; leave out --gold-questions or --gold-tags"
         )
-    labellings = model._label(records, use_gold)
+    labellings = model.label(records, use_gold)
     for labelling in labellings:
         labelling.by = model.name
-    return [model._with_prediction(record, labelling) for record, labelling in zip(records, labellings, strict=True)]
+    return [model.with_prediction(record, labelling) for record, labelling in zip(records, labellings, strict=True)]
 
 
 def _predict_lines(model: Model[Any], use_gold: bool, batch: Sequence[Record]) -> bytes:

@@ -13,8 +13,8 @@ from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
 from benchmarks.annotators import UNEQUAL, link_f1, simulate
 from benchmarks.harness import QADS, SCRATCH, consultations, timed
-from qads.annotate.adjudication import adjudicate
-from qads.annotate.agreement_study import measure_agreement
+from qads.annotate.agreement.measure import measure_agreement
+from qads.annotate.gold.adjudicate import adjudicate
 from qads.dataset import write_records
 from qads.schemas import Session
 

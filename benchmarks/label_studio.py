@@ -13,11 +13,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.harness import QADS, SCRATCH, consultations, timed
-from qads.annotate.pushing import push
-from qads.annotate.server import serve
-from qads.annotate.studio import Studio
-from qads.annotate.tasks import prefill_result
-from qads.annotate.windows import windows
+from qads.annotate.campaign.push import push
+from qads.annotate.form.tasks import prefill_result, windows
+from qads.annotate.studio.client import Studio
+from qads.annotate.studio.server import serve
 from qads.dataset import read_records, write_records
 from qads.schemas import Labelling, Session
 from tests.annotate.browser import Annotator, chromium

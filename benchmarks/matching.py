@@ -12,7 +12,7 @@ from benchmarks.harness import DATA, QADS, ROOT, SCRATCH, consultations, large_c
 from benchmarks.matcher_weights import some_unmarked, unmarked
 from qads.baselines import Model, Training, evaluate, load_model, predict, train
 from qads.dataset import read_records
-from qads.dataset.scores import differing_turns
+from qads.dataset.metrics.scores import differing_turns
 from qads.schemas import Record, Session
 
 RULES = ["gd1", "gdn", "gd1j", "gdnj", "distance"]

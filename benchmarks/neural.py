@@ -19,7 +19,7 @@ import torch
 from benchmarks.harness import DATA, SCRATCH, consultations
 from qads.baselines import Training, load_model, train
 from qads.baselines.evaluation import evaluate
-from qads.baselines.neural.vectors import train_vectors
+from qads.baselines.matchers.neural.jia2020.vectors import train_vectors
 from qads.schemas import Session, Turn
 
 PAPER = {
@@ -119,7 +119,7 @@ def main() -> None:
     parser.add_argument("--epoch", action="store_true")
     arguments = parser.parse_args()
     logging.basicConfig(format="%(message)s")
-    logging.getLogger("qads.baselines.neural").setLevel(logging.INFO)
+    logging.getLogger("qads.baselines.matchers.neural").setLevel(logging.INFO)
     if arguments.epoch:
         time_epoch(arguments.models)
     else:

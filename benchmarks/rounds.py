@@ -8,7 +8,7 @@ from statistics import fmean, stdev
 from benchmarks.harness import consultations
 from benchmarks.matching import AFRESH, raw_f1
 from qads.annotate import most_uncertain
-from qads.annotate.tasks import clicks
+from qads.annotate.form.tasks import clicks
 from qads.baselines import audit, predict, train
 from qads.schemas import Labelling, Session
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from benchmarks.harness import DATA, QADS, SCRATCH, timed
 from qads.baselines import Model, Training, load_model, predict, train
-from qads.baselines.segmenters.cps import STAGES
+from qads.baselines.segmenters.cps.segmenter import STAGES
 from qads.dataset import read_records, write_records
-from qads.dataset.post_scores import post_ratios
+from qads.dataset.metrics.scores import post_ratios
 from qads.schemas import Post
 
 FOLDS, REPEATS = 5, 3

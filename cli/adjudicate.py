@@ -32,7 +32,7 @@ def command(records: Corpus, output: str | None, method: str) -> None:
     Example:
       qads adjudicate labelled.jsonl --method weighted -o gold.jsonl
     """
-    from qads.annotate.adjudication import Outcomes, adjudicate
+    from qads.annotate.gold.adjudicate import Outcomes, adjudicate
     from qads.dataset import write_records
 
     outcomes = Outcomes()

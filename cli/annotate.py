@@ -17,8 +17,8 @@ from qads.schemas.errors import require_extra
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from qads.annotate.forms import Language
-    from qads.annotate.pushing import Predict, PushResult
+    from qads.annotate.campaign.push import Predict, PushResult
+    from qads.annotate.form.config import Language
     from qads.dataset import Corpus, ReadOptions
     from qads.schemas import Record
 
@@ -67,7 +67,8 @@ def serve(
     Example:
       qads annotate serve chats.jsonl --overlap 3
     """
-    from qads.annotate import pushing, server
+    from qads.annotate.campaign import push as pushing
+    from qads.annotate.studio import server
 
     require_extra("studio", "label_studio")
     loaded = None if records is None else list(records)  # A fault in the file is better told before the long start.
@@ -95,7 +96,7 @@ def invite() -> None:
     Example:
       qads annotate invite
     """
-    from qads.annotate.studio import Studio
+    from qads.annotate.studio.client import Studio
 
     link = Studio().invite()
     click.echo(plain(link))
@@ -127,7 +128,7 @@ def push(records: Corpus, model: str | None, suggest: str | None, **settings: An
     Example:
       qads annotate push chats.jsonl --sample 200 --overlap 3 --overlap-share 0.2 --suggest fast
     """
-    from qads.annotate import pushing
+    from qads.annotate.campaign import push as pushing
 
     if model and (settings["select"] != "uncertain" or suggest not in (None, model)):
         raise click.UsageError("--model goes with --select uncertain, and names the same model as --suggest if both")
@@ -151,11 +152,11 @@ def status(project: str | None, as_json: bool, html: str | None) -> None:
     Example:
       qads annotate status --json
     """
-    from qads.annotate import workload
+    from qads.annotate.campaign import status as workload
 
     report = workload.status(project=project)
     if html:
-        from qads.exports.pages import write_report_page
+        from qads.exports.html.pages import write_report_page
 
         write_report_page(report, "Annotation progress", html)
     print_report(report, as_json)
@@ -175,7 +176,7 @@ def pull(project: str | None, output: str | None, into: str | None, reading: Rea
     Example:
       qads annotate pull --into chats.jsonl
     """
-    from qads.annotate import pulling
+    from qads.annotate.campaign import pull as pulling
 
     got = pulling.pull(output, project=project, into=into, options=reading)
     source = " and ".join(got.projects)
@@ -204,8 +205,8 @@ def _until_stopped() -> Iterator[None]:
 
 def _predictor(name: str | None) -> Predict:
     """With no name: the predictions that the records have, or else those of the bundled model for their kind."""
-    from qads.baselines.catalogue import load_model
     from qads.baselines.predictions import predict
+    from qads.baselines.registry import load_model
     from qads.schemas import Session
 
     load = cache(load_model)
@@ -219,7 +220,7 @@ def _predictor(name: str | None) -> Predict:
         if not name and first.prediction:
             return chain([first], rest)
         model = load(name or ("fast" if isinstance(first, Session) else "segmenter"))
-        if isinstance(first, Session) and model._takes != "sessions":
+        if isinstance(first, Session) and model.takes != "sessions":
             raise click.UsageError(f"{model.name} is a segmenter, and these are sessions; name a matcher, such as fast")
         return predict(chain([first], rest), model)
 

@@ -42,7 +42,7 @@ def command(records: Corpus, output: str | None, top: int, seed: int, as_json: b
         write_records(report.sessions, output)
         note(f"Wrote {several(len(report.sessions), 'sessions')}. To review: qads annotate push --review {output}")
     if html:
-        from qads.exports.pages import write_report_page
+        from qads.exports.html.pages import write_report_page
 
         write_report_page(report, "Audit of the gold", html)
     if output != "-":

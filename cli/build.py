@@ -42,8 +42,8 @@ def command(records: Corpus, output: str, no_history: bool, as_json: bool, html:
       qads build labelled.jsonl -o dataset
       qads build grown.jsonl -o dataset --keep dataset
     """
-    from qads.exports.build import build_dataset
-    from qads.exports.card import write_dataset_page
+    from qads.exports.release.build import build_dataset
+    from qads.exports.release.card import write_dataset_page
 
     report = build_dataset(records, output, history=not no_history, **settings)
     if html:

@@ -33,7 +33,7 @@ def command(records: Corpus, output: str | None, no_history: bool, max_distance:
     Example:
       qads build-pairs dataset/train.jsonl -o pairs.parquet
     """
-    from qads.dataset.pairs import write_pairs
+    from qads.dataset.pairs.writer import write_pairs
 
     count = write_pairs(records, output, history=not no_history, max_distance=max_distance, workers=workers)
     note(f"Wrote {several(count, 'pairs')}.")

@@ -46,7 +46,7 @@ def command(
     """
     from qads.dataset.cleaning.pipeline import check_apart, clean
     from qads.dataset.cleaning.settings import CleanSettings, read_settings
-    from qads.dataset.files import output_file
+    from qads.dataset.io.output import output_file
 
     settings = CleanSettings() if config is None else read_settings(config)
     if two_party:
@@ -57,7 +57,7 @@ def command(
         with output_file(report) as file:
             file.write(result.model_dump_json(indent=2).encode() + b"\n")
     if html is not None:
-        from qads.exports.pages import write_report_page
+        from qads.exports.html.pages import write_report_page
 
         write_report_page(result, "Cleaning", html)
     with redirect_stdout(sys.stderr if output in (None, "-") else sys.stdout):

@@ -23,7 +23,7 @@ def command(folder: str) -> None:
     Example:
       qads demo
     """
-    from qads.exports.demo import SAMPLE, build_demo
+    from qads.exports.release.demo import SAMPLE, build_demo
 
     print_report(build_demo(folder), as_json=False)
     click.echo(plain(f"Built the sample in {folder}. Open {Path(folder, 'report.html')} to see the report.\n"))

@@ -6,7 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from qads.cli.terminal import plain
-from qads.exports.record_views import Mark, named_labellings, view_record
+from qads.exports.html.record_views import Mark, named_labellings, view_record
 from qads.schemas.records import Record, Session
 
 _COLOURS = ["dark_orange", "dodger_blue1", "green3", "magenta", "gold3", "dark_cyan"]

@@ -44,7 +44,7 @@ def command(
     names = [name.strip() for each in models for name in each.split(",") if name.strip()]
     evaluation = evaluate(records, [load_model(name, device=device) for name in names], gold_only=gold_only, seed=seed)
     if html:
-        from qads.exports.pages import write_evaluation_page
+        from qads.exports.html.pages import write_evaluation_page
 
         write_evaluation_page(evaluation, html)
     print_report(evaluation, as_json)

@@ -7,7 +7,7 @@ import click
 from qads.cli.build_pairs import max_distance, no_history
 from qads.cli.inputs import reads_records
 from qads.cli.terminal import note
-from qads.exports.formats import FORMATS, export
+from qads.exports.formats.registry import FORMATS, export
 
 if TYPE_CHECKING:
     from qads.dataset import Corpus

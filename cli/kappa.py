@@ -35,12 +35,12 @@ def command(records: Corpus, minimum: float | None, resamples: int, seed: int, a
       qads kappa labelled.jsonl --html agreement.html
       qads kappa ratings.csv --min 0.7
     """
-    from qads.annotate.agreement_study import measure_agreement
-    from qads.dataset.readers.ratings import ratings_or_records
+    from qads.annotate.agreement.measure import measure_agreement
+    from qads.dataset.readers.tables.ratings import ratings_or_records
 
     agreement = measure_agreement(ratings_or_records(records), resamples=resamples, seed=seed)
     if html:
-        from qads.exports.agreement_page import write_agreement_page
+        from qads.exports.html.agreement import write_agreement_page
 
         write_agreement_page(agreement, html)
     print_report(agreement, as_json)

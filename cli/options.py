@@ -10,8 +10,8 @@ Command = Callable[..., None]
 
 
 def _format_named_by(path: str | None) -> str | None:
-    from qads.dataset.files import extension
-    from qads.dataset.formats import EXTENSIONS
+    from qads.dataset.io.output import extension
+    from qads.dataset.readers.formats import EXTENSIONS
 
     return EXTENSIONS.get(extension(path)) if path and extension(path) else None
 
@@ -57,7 +57,7 @@ def runs_on_workers(command: Command) -> Command:
     @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
     @wraps(command)
     def wrapper(jobs: int | None, scheduler: str | None, **others: Any) -> None:
-        from qads.dataset.workers import Workers
+        from qads.dataset.parallel.map_batches import Workers
 
         command(workers=Workers(jobs=jobs, scheduler=scheduler), **others)
 

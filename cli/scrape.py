@@ -26,7 +26,7 @@ def command(source: str, output: str | None, **settings: Any) -> None:
       qads scrape https://forum.example.org --site discourse --limit 50 -o threads.jsonl
       qads scrape saved-pages --site phpbb -o threads.jsonl
     """
-    from qads.dataset.scraping.forums import scrape
+    from qads.dataset.scraping.scrape import scrape
 
     report = scrape(source, output, **settings)
     partial = f" ({report.partial:,} with pages missing)" if report.partial else ""

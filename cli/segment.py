@@ -55,17 +55,17 @@ def command(
             raise UsageError("--text has no gold to take tags from; leave out --gold-tags")
         _segment_text(text or "", loaded, output)
         return
-    posts = _within_limit(records) if records._options.skip_invalid else records
+    posts = _within_limit(records) if records.options.skip_invalid else records
     count = write_predictions(posts, output, loaded, takes="posts", use_gold=gold_tags, workers=workers)
     note(f"Segmented {several(count, 'posts')} with {loaded.name}.")
 
 
 def _segmenter(name: str, without: tuple[str, ...]) -> Model[Any]:
-    from qads.baselines.catalogue import load_model
-    from qads.baselines.segmenters.cps import CpsSegmenter
+    from qads.baselines.registry import load_model
+    from qads.baselines.segmenters.cps.segmenter import CpsSegmenter
 
     model = load_model(name)
-    if model._takes != "posts":
+    if model.takes != "posts":
         raise UsageError(f"{model.name} is a matcher; use it with `qads match`, or choose segmenter, cps, mqs or nss")
     if not without:
         return model
@@ -89,10 +89,10 @@ def _segment_text(text: str, model: Model[Any], output: str | None) -> None:
 
 def _within_limit(records: Corpus) -> Iterator[Record]:
     """That a post has too many clauses shows only once it is cut, which is after the reader has let it pass."""
-    from qads.dataset.clauses import as_post
+    from qads.dataset.labels.clauses import as_post
 
     for record in records:
         try:
             yield as_post(record)
         except DataError as error:
-            records._admit(record.id, error)
+            records.admit(record.id, error)

@@ -31,11 +31,11 @@ def command(records: Corpus, ids: tuple[str, ...], limit: int, html: str | None)
       qads show matched.jsonl -n 3
     """
     from qads.cli.drawing import draw_record
-    from qads.dataset.progress import no_progress
+    from qads.dataset.io.progress import no_progress
 
     chosen = _with_ids(records, set(ids)) if ids else _first(records, limit)
     if html:
-        from qads.exports.pages import write_records_page
+        from qads.exports.html.pages import write_records_page
 
         write_records_page(list(chosen), html)
         note(f"Wrote {html}.")

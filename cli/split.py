@@ -55,11 +55,11 @@ def command(
       qads split gold.jsonl -o splits
       qads split grown.jsonl -o splits --keep splits
     """
-    from qads.dataset.splits import write_splits
+    from qads.dataset.splits.writer import write_splits
 
     report = write_splits(records, output, ratio=ratio, seed=seed, keep=keep, group_by=group_by)
     if html is not None:
-        from qads.exports.pages import write_report_page
+        from qads.exports.html.pages import write_report_page
 
         write_report_page(report, "Splits", html)
     print_report(report, as_json)

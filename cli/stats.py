@@ -27,7 +27,7 @@ def command(records: Corpus, as_json: bool, html: str | None) -> None:
 
     stats = corpus_stats(records)
     if html:
-        from qads.exports.pages import write_stats_page
+        from qads.exports.html.pages import write_stats_page
 
         write_stats_page(stats, html)
     print_report(stats, as_json)

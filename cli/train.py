@@ -43,14 +43,14 @@ def command(
       qads train fast train.jsonl -o my-model
     """
     from qads.baselines import Training, train
-    from qads.baselines.catalogue import KINDS
+    from qads.baselines.registry import KINDS
     from qads.dataset import read_records
-    from qads.dataset.files import output_folder
+    from qads.dataset.io.output import output_folder
 
     logging.getLogger("qads.baselines").setLevel(logging.INFO)
     if kind == "vectors":
         require_extra("neural", "gensim")
-        from qads.baselines.neural.vectors import train_vectors
+        from qads.baselines.matchers.neural.jia2020.vectors import train_vectors
 
         train_vectors(records, output, seed=seed)
         note(f"Wrote the word vectors to {output}.")
@@ -61,7 +61,7 @@ def command(
     training = Training(seed=seed, device=device, checkpoints=checkpoints, options=given)
     # Opened first, so that an unwritable folder is found before the training rather than after it.
     with output_folder(output) as draft:
-        model = train(kind, records, dev=read_records(dev, records._options) if dev else (), training=training)
+        model = train(kind, records, dev=read_records(dev, records.options) if dev else (), training=training)
         model.save(draft)
     shutil.rmtree(checkpoints, ignore_errors=True)
     note(f"Wrote the model to {output}. Use it with --model {'./' if str(output) in KINDS else ''}{output}")

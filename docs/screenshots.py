@@ -5,15 +5,15 @@ import socket
 import tempfile
 from pathlib import Path
 
+from qads.annotate.campaign.push import push
 from qads.annotate.disputes import disputed_turns
-from qads.annotate.pushing import push
-from qads.annotate.server import serve
+from qads.annotate.studio.server import serve
 from qads.dataset import read_records
 from qads.schemas import Labelling, Post, Session
 from tests.annotate.browser import Annotator, chromium
 
 IMAGES = Path(__file__).with_name("images")
-SAMPLE = list(read_records(IMAGES.parents[1] / "exports/data/sample.jsonl"))
+SAMPLE = list(read_records(IMAGES.parents[1] / "exports/release/data/sample.jsonl"))
 CLAUSES = [
     "Metro at night?",
     "Hi all,",

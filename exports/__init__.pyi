@@ -1,2 +1,2 @@
-from .build import build_dataset as build_dataset
-from .formats import export as export
+from .formats.registry import export as export
+from .release.build import build_dataset as build_dataset

@@ -7,13 +7,31 @@ Tag = Literal["Q", "A", "C", "O"]
 Link = tuple[int, int]
 
 
+def is_candidate(roles: Sequence[str], turn: int, question: int) -> bool:
+    """The pair rule: a turn can answer only an earlier turn of another role.
+
+    Vectorised forms of it are tested against this one.
+    """
+    return question < turn and roles[question] != roles[turn]
+
+
+def candidate_pairs(roles: Sequence[str], is_question: Sequence[bool]) -> Iterator[Link]:
+    """The Q-NQ pairs of Jia et al., as `(turn, question)`: each non-question with each question that it can answer."""
+    questions: list[int] = []
+    for turn, asks in enumerate(is_question):
+        if asks:
+            questions.append(turn)
+        else:
+            yield from ((turn, question) for question in questions if is_candidate(roles, turn, question))
+
+
 def answer_fault(roles: Sequence[str], tags: Sequence[Tag | None], answer: int, question: int) -> str | None:
     """Why turn `answer` cannot answer turn `question`, or None if it can. An untagged turn may be the question."""
     if not (0 <= answer < len(roles) and 0 <= question < len(roles)):
         return f"link [{answer}, {question}] names a turn that is not there; the turns are 0 to {len(roles) - 1}"
     if question >= answer:
         return f"turn {answer} links forward to turn {question}; a link is [answer, earlier question]"
-    if roles[question] == roles[answer]:
+    if not is_candidate(roles, answer, question):
         return f"turn {answer} links to turn {question} of the same role ({roles[answer]}); link to another role's Q"
     if tags[question] not in ("Q", None):
         return f"turn {answer} links to turn {question}, which is tagged {tags[question]}, not Q"

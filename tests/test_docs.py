@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from qads.exports.demo import build_demo
+from qads.exports.release.demo import build_demo
 from tests.cli.test_main import leaves
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -2,16 +2,16 @@
 
 from typing import Self
 
-from qads.baselines.segmenters.question_rules import rule_tags
-from qads.baselines.segmenters.reading import read_clauses
-from qads.baselines.segmenters.segmenter import Segmenter, possible_links, strongest
-from qads.dataset.clauses import sentence_numbers
+from qads.baselines.segmenters.base import Segmenter, possible_links, strongest
+from qads.baselines.segmenters.clauses import read_clauses
+from qads.baselines.segmenters.rules import rule_tags
+from qads.dataset.labels.clauses import sentence_numbers
 from qads.schemas.records import Labelling, Post
 
 
 class SentenceSegmenter(Segmenter):
     @classmethod
-    def _bundled(cls, kind: str) -> Self:
+    def bundled(cls, kind: str) -> Self:
         return cls(kind)
 
     def _label_post(self, post: Post, given: Labelling | None) -> Labelling:

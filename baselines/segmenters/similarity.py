@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qads.baselines.segmenters.reading import KINDS_OF_QUESTION, Clause
+from qads.baselines.segmenters.clauses import KINDS_OF_QUESTION, Clause
 from qads.schemas.rules import Link, Tag
 
 Floats = NDArray[np.float64]

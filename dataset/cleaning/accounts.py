@@ -9,7 +9,7 @@ from functools import lru_cache
 from importlib.resources import files
 from typing import Any
 
-from qads.dataset.cleaning.details import PLACEHOLDER
+from qads.dataset.cleaning.pii import PLACEHOLDER
 from qads.dataset.cleaning.settings import CleanSettings
 from qads.schemas.records import Record, Session
 

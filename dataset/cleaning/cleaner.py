@@ -3,12 +3,10 @@
 from collections import Counter
 
 from qads.dataset.cleaning.accounts import Accounts
-from qads.dataset.cleaning.meta_fields import clean_meta
 from qads.dataset.cleaning.notices import Notices
-from qads.dataset.cleaning.posts import clean_post
-from qads.dataset.cleaning.sessions import clean_session
+from qads.dataset.cleaning.records import clean_post, clean_session
 from qads.dataset.cleaning.settings import CleanSettings
-from qads.dataset.cleaning.texts import TextRules
+from qads.dataset.cleaning.text_rules import TextRules, clean_meta
 from qads.dataset.cleaning.threads import count_parties, cut_thread, people_of
 from qads.schemas.limits import MAX_CHARACTERS
 from qads.schemas.records import Record, Session

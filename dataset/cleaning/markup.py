@@ -73,3 +73,14 @@ def _html_text(match: re.Match[str]) -> str:
 def _entity_text(match: re.Match[str]) -> str:
     name = match[1] or match[2] or "nbsp"
     return html.unescape(f"&{name};") if name[0] == "#" else html5.get(f"{name};", match[0])
+
+
+def texts_matching(pattern: re.Pattern[str], joined: str) -> list[int]:
+    """The indices of the texts, joined by NUL, in which the pattern is found."""
+    found, index, start = [], 0, 0
+    while match := pattern.search(joined, start):
+        index += joined.count("\0", start, match.start())
+        found.append(index)
+        if (start := joined.find("\0", match.start())) < 0:
+            break
+    return found

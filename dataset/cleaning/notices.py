@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from importlib.resources import files
 
-from qads.dataset.cleaning.screening import texts_matching
+from qads.dataset.cleaning.markup import texts_matching
 from qads.dataset.cleaning.settings import CleanSettings
 
 _DATA = tomllib.loads((files("qads.dataset.cleaning") / "data/notices.toml").read_text("utf-8"))

@@ -11,15 +11,15 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from qads.dataset.cleaning.cleaner import Cleaner
-from qads.dataset.cleaning.repeats import LineKeys, line_keys, repeated_lines
+from qads.dataset.cleaning.repeated_lines import LineKeys, line_keys, repeated_lines
 from qads.dataset.cleaning.report import CHANGED, DROPPED, REMOVED, CleaningReport, RepeatedLine
 from qads.dataset.cleaning.settings import CleanSettings, read_settings
-from qads.dataset.corpus import Corpus
-from qads.dataset.duplicates import Copy, find_copies
-from qads.dataset.files import PathLike, output_file
-from qads.dataset.fingerprints import Fingerprints, fingerprints, whole_text
-from qads.dataset.spool import Spool, spooling
-from qads.dataset.workers import Workers, map_batches
+from qads.dataset.duplicates.minhash import Fingerprints, fingerprints, whole_text
+from qads.dataset.duplicates.search import Copy, find_copies
+from qads.dataset.io.output import PathLike, output_file
+from qads.dataset.io.spool import Spool, spooling
+from qads.dataset.parallel.map_batches import Workers, map_batches
+from qads.dataset.readers.corpus import Corpus
 from qads.schemas.errors import UsageError
 from qads.schemas.parsing import dump_record
 from qads.schemas.records import Record

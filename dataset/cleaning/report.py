@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from qads.dataset.files import PathLike
-from qads.dataset.reports import Table
-from qads.dataset.stored import read_stored
+from qads.dataset.io.input import read_stored
+from qads.dataset.io.output import PathLike
+from qads.dataset.io.reports import Table
 
 DROPPED = {
     "empty": "records dropped: nothing left",

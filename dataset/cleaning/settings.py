@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from qads.dataset.duplicates import SIMILARITY
-from qads.dataset.files import PathLike
+from qads.dataset.duplicates.search import SIMILARITY
+from qads.dataset.io.output import PathLike
 from qads.schemas.errors import UsageError
 
 Detail = Literal["phone", "id_number", "bank_card", "email", "qq", "wechat", "ip"]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from typing import Any
 
-from qads.dataset.readers.inputs import Entry, Input
+from qads.dataset.io.input import Entry, Input
 from qads.dataset.readers.json_files import CHAT_KEYS, Item, convert_each
 from qads.dataset.readers.transcripts import read_transcript
 from qads.schemas.errors import DataError

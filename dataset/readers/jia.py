@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from qads.dataset.readers.inputs import Entry, Input
+from qads.dataset.io.input import Entry, Input
+from qads.dataset.labels.numbered_tags import read_numbered_tags
 from qads.dataset.readers.json_files import Item, convert_each
-from qads.dataset.readers.numbered_tags import read_numbered_tags
 from qads.schemas.errors import DataError
 
 

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from pkgutil import resolve_name
 from typing import Any
 
-from qads.dataset.readers.inputs import Entry, Input
+from qads.dataset.io.input import Entry, Input
 from qads.schemas.errors import DataError
 from qads.schemas.parsing import load_json
 
@@ -17,10 +17,10 @@ CHAT_KEYS = "messages", "conversations", "conversation", "dialogue", "dialog", "
 
 # The first shape whose keys the item has is taken. Any other is read as our own records, or as rows of a table.
 SHAPES = [
-    ({"annotation_id", "annotator"}, "label_studio:refuse_json_min"),
+    ({"annotation_id", "annotator"}, "label_studio.export_file:refuse_json_min"),
     ({"sent", "role"}, "jia:read_items"),
-    ({"edus"}, "discourse_links:read_items"),
-    ({"data"}, "label_studio:read_items"),
+    ({"edus"}, "discourse_relations:read_items"),
+    ({"data"}, "label_studio.export_file:read_items"),
 ]
 _HAS_ID = re.compile(r'\{("format": ?1, ?)?"id": ?["\d]')
 _OURS = {"format", "turns", "clauses", "annotations", "segments", "meta"}
@@ -110,4 +110,4 @@ def _shape_of(item: Any) -> str | None:
         return "chats:read_items"
     if item.keys() & _OURS or isinstance(item.get("gold"), dict) or item.keys() <= {"id", "title", "description"}:
         return None
-    return "json_rows:read_items"
+    return "tables.json_rows:read_items"

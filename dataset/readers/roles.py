@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Mapping
 
-from qads.dataset.readers.inputs import Entry
+from qads.dataset.io.input import Entry
 from qads.schemas.errors import DataError
 from qads.schemas.parsing import load_json
 

@@ -8,7 +8,7 @@ from importlib.resources import files
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from qads.dataset.readers.inputs import Entry, Input
+from qads.dataset.io.input import Entry, Input
 from qads.dataset.readers.roles import role_for
 from qads.schemas.errors import DataError
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import dropwhile
 from typing import Any
 
-from qads.dataset.formats import format_of
-from qads.dataset.readers.grids import Row
-from qads.dataset.readers.inputs import Entry, Input
-from qads.dataset.readers.rows import Sheet
+from qads.dataset.io.input import Entry, Input
+from qads.dataset.readers.formats import format_of
+from qads.dataset.readers.tables.cells import Row
+from qads.dataset.readers.tables.header import Sheet
 from qads.schemas.errors import DataError
 
 _TIME = re.compile(r"\s*\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.Z+-]*\s*")

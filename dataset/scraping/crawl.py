@@ -4,13 +4,13 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from qads.dataset.scraping.addresses import following, rewritten, same_site, without
 from qads.dataset.scraping.fetching import Fetch
 from qads.dataset.scraping.journal import Journal
 from qads.dataset.scraping.pages import Page, decode, read_page
 from qads.dataset.scraping.recipes import Recipe
 from qads.dataset.scraping.report import UNMATCHED, Miss, ScrapeReport, error_of
 from qads.dataset.scraping.threads import record_of, thread_id
+from qads.dataset.scraping.urls import following, rewritten, same_site, without
 from qads.schemas.errors import ServiceError
 from qads.schemas.limits import MAX_TURNS
 from qads.schemas.records import Record

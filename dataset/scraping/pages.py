@@ -6,10 +6,10 @@ from urllib.parse import urlencode
 
 from w3lib.encoding import html_to_unicode
 
-from qads.dataset.scraping.addresses import following, resolve
 from qads.dataset.scraping.recipes import Recipe, Turns
 from qads.dataset.scraping.report import UNDECODED, UNMATCHED, Miss
 from qads.dataset.scraping.selectors import Finder, one_line
+from qads.dataset.scraping.urls import following, resolve
 
 _IDS_A_REQUEST = 20
 

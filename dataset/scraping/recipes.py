@@ -8,7 +8,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from qads.dataset.files import PathLike
+from qads.dataset.io.output import PathLike
 from qads.schemas.errors import DataError, UsageError
 
 

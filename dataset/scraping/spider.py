@@ -14,7 +14,7 @@ from scrapy.crawler import CrawlerProcess
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from qads.dataset.scraping.manners import OffSite, Pace, Refused, SameSite, describe
+from qads.dataset.scraping.middleware import OffSite, Pace, Refused, SameSite, describe
 
 _PASSING = [408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524]
 _SETTINGS = {

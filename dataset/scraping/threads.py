@@ -5,10 +5,10 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
-from qads.dataset.scraping.addresses import host, is_address
 from qads.dataset.scraping.pages import Page
 from qads.dataset.scraping.recipes import Recipe
 from qads.dataset.scraping.report import ScrapeReport
+from qads.dataset.scraping.urls import host, is_address
 from qads.schemas.errors import DataError
 from qads.schemas.parsing import parse_record
 from qads.schemas.records import Record

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import sync_playwright
 
-from qads.dataset.readers.label_studio_buttons import Row, to_rows
+from qads.dataset.readers.label_studio.choices import Row, to_rows
 
 _OPEN = """(last) => {
     const heading = document.querySelector(".qa .heading")?.textContent.trim();

@@ -14,10 +14,10 @@ from pathlib import Path
 import httpx
 import pytest
 
-from qads.annotate.credentials import read_credentials
-from qads.annotate.studio import Studio
+from qads.annotate.studio.client import Studio
+from qads.annotate.studio.credentials import read_credentials
 from qads.dataset import write_records
-from qads.dataset.readers.label_studio_buttons import to_rows
+from qads.dataset.readers.label_studio.choices import to_rows
 from tests.annotate.browser import Annotator, chromium
 from tests.builders import session
 

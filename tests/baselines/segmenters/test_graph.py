@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qads.baselines.segmenters.graph import authority, cut_off, propagate
+from qads.baselines.segmenters.cps.graph import authority, cut_off, propagate
 
 # Two contexts and a question. The question needs context 1, which needs context 0; the direct edge is weak.
 CHAIN = np.array([[0, 0.9, 0.2], [0, 0, 0.625], [0, 0, 0]])

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from qads.baselines import Training, evaluate, load_model, predict, train
 from qads.baselines.model import BUNDLED
-from qads.baselines.segmenters.cps import STAGES
-from qads.baselines.segmenters.segmenter import MOST_CONTEXT
+from qads.baselines.segmenters.base import MOST_CONTEXT
+from qads.baselines.segmenters.cps.segmenter import STAGES
 from qads.dataset import read_records
 from qads.schemas import DataError, Labelling, Post, UsageError
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qads.baselines.segmenters.compression import find_repeats, similarity, vertices
-from qads.baselines.segmenters.reading import read_clauses
+from qads.baselines.segmenters.clauses import read_clauses
+from qads.baselines.segmenters.cps.compression import find_repeats, similarity, vertices
 from qads.baselines.segmenters.similarity import common_lengths
 from qads.schemas import Labelling, Post
 

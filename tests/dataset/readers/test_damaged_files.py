@@ -12,7 +12,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from qads.dataset.table_layout import TableLayout
+from qads.dataset.readers.tables.layout import TableLayout
 from qads.schemas.errors import DataError
 from qads.schemas.parsing import dump_record
 from tests.builders import session

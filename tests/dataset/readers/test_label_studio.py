@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from qads.annotate.tasks import make_task
+from qads.annotate.form.tasks import make_task
 from qads.dataset import ReadOptions, read_records
 from qads.schemas import DataError, Post
 from tests.builders import labelling, session

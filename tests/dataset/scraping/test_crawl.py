@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from qads.dataset import read_records
-from qads.dataset.scraping.forums import scrape
+from qads.dataset.scraping.scrape import scrape
 from qads.schemas.errors import DataError, ServiceError
 
 

@@ -4,9 +4,9 @@ import pytest
 from parsel import Selector
 
 from qads.dataset import read_records
-from qads.dataset.scraping.addresses import rewritten, same_site
-from qads.dataset.scraping.forums import scrape
 from qads.dataset.scraping.recipes import load_recipe
+from qads.dataset.scraping.scrape import scrape
+from qads.dataset.scraping.urls import rewritten, same_site
 from qads.schemas.errors import DataError, UsageError
 
 RECIPE = (

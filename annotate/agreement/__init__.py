@@ -1,0 +1,1 @@
+"""How far annotators agree: kappa, alpha, their intervals and the report."""

@@ -1,0 +1,1 @@
+"""A round of annotation: choosing, pushing, watching and pulling."""

@@ -1,0 +1,1 @@
+"""The Label Studio form, and the tasks that fill it."""

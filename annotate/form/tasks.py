@@ -1,0 +1,168 @@
+"""A window of a record as a Label Studio task: what the form shows, and what `pull` needs to read it back."""
+
+import hashlib
+import json
+import re
+from bisect import bisect_left
+from collections.abc import Mapping
+from itertools import accumulate
+from typing import Any
+
+from qads.annotate.form.config import Language, render
+from qads.dataset.readers.label_studio.choices import FORM_VERSION, Row, target_name, targets_in, to_rows
+from qads.dataset.readers.label_studio.tasks import suggestion_id
+from qads.schemas.parsing import dump_record
+from qads.schemas.records import Labelling, Record, Session, kind_of
+
+REACH = 50
+_BUTTONS = 600
+_WINDOW_BUTTONS = 510  # Fewer, since a later window also draws the turns before it.
+_ROW_COST = 6  # A row's text and tag buttons take as long to draw as this many link buttons.
+
+
+def targets(record: Record, row: int) -> list[int]:
+    """The turns or clauses that a row may link to, in the order of their buttons."""
+    earlier = range(max(0, row - REACH), row)
+    if isinstance(record, Session):
+        return [turn for turn in reversed(earlier) if record.turns[turn].role != record.turns[row].role]
+    return [*earlier, *range(row + 1, min(len(record.texts), row + REACH + 1))]
+
+
+def windows(record: Record) -> list[range]:
+    """Runs of rows that cover the record, each of about the same cost, which is `_BUTTONS` at most."""
+    costs = list(accumulate(_ROW_COST + len(targets(record, row)) for row in range(len(record.texts))))
+    count = 1 if costs[-1] <= _BUTTONS else -(-costs[-1] // _WINDOW_BUTTONS)
+    ends = [bisect_left(costs, costs[-1] * n // count) + 1 for n in range(1, count + 1)]
+    return [range(start, end) for start, end in zip([0, *ends], ends)]
+
+
+# Label Studio pre-fills from one "model version" a project. Which model it was is in the id of each result.
+SUGGESTIONS = "qads"
+_SHADES = ["#4dabf71f", "#69db7c1f", "#b197fc26", "#ffa94d1f"]
+_NEAR = 4  # Context this close keeps its text on its button. The rest, which is seldom a target, shows it on hover.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f]")
+_NOT_PLAIN_IN_CSS = re.compile(r"[^\w ,.?\u0080-\U0010ffff]")
+
+
+def make_task(
+    record: Record,
+    window: range,
+    language: Language,
+    *,
+    prefill: Labelling | None = None,
+    opinions: Mapping[int, str] | None = None,
+) -> dict[str, Any]:
+    """The task carries the whole record, so that any one task of an export gives it back. `opinions` make a review."""
+    size, kind = len(record.texts), kind_of(record)
+    chosen = to_rows(record, prefill) if prefill else {}
+    offered = {row: targets(record, row) for row in window}
+    if opinions is not None:  # A reviewer must be able to keep a link, however far it reaches.
+        for row in chosen.keys() & offered:
+            offered[row] += [t for t in targets_in([chosen[row].tag, *chosen[row].links]) if t not in offered[row]]
+    part = f" · {window.start}–{window.stop - 1} / {size}" if len(window) < size else ""
+    after = range(window.stop, min(size, window.stop + REACH)) if kind == "posts" else range(0)
+    data = {
+        "heading": _shown(record.id) + part,
+        "legend": render(f"legend-{language}.txt.j2", kind=kind, review=opinions is not None, windowed=bool(part)),
+        "before": _context(record, range(max(0, window.start - REACH), window.start)),
+        "rows": [
+            {
+                "who": _who(record, row),
+                "text": _shown(text),
+                "opinions": (opinions or {}).get(row, ""),
+                "targets": [target_name(record, target) for target in offered[row]],
+            }
+            for row, text in zip(window, record.texts[window.start :])
+        ],
+        "after": _context(record, after),
+        "style": f"<style>{_style(record, window, offered, opinions or {})}</style>",
+        "record": dump_record(record).decode().rstrip("\n"),
+    }
+    about = {"form": FORM_VERSION, "id": record.id, "text": digest(record), "start": window.start, "end": window.stop}
+    task: dict[str, Any] = {"data": data, "meta": {"qads": about}}
+    if prefill:
+        result = prefill_result(record, window, prefill, offered)
+        task["predictions"] = [{"model_version": SUGGESTIONS, "result": result}]
+    return task
+
+
+def prefill_result(
+    record: Record, window: range, labelling: Labelling, offered: Mapping[int, list[int]] | None = None
+) -> list[dict[str, Any]]:
+    """The labelling as Label Studio's results. A link for which the form has no button is left out."""
+    chosen, results = to_rows(record, labelling), []
+    for place, row in enumerate(window):
+        tag, links = chosen.get(row, _blank(record))
+        near = offered[row] if offered else targets(record, row)
+        far = {target_name(record, target) for target in targets_in([tag, *links]) if target not in near}
+        for name, choices in (f"tag_{place}", ["O" if tag in far else tag]), (f"links_{place}", sorted(links - far)):
+            if choices:
+                about = {"id": suggestion_id(labelling.by, name), "from_name": name, "to_name": "doc"}
+                results.append({**about, "type": "choices", "value": {"choices": choices}})
+    return results
+
+
+def clicks(record: Record, wanted: Labelling, start: Labelling | None = None) -> int:
+    """How many buttons must be pressed to say `wanted`, on a blank form or on one pre-filled with `start`."""
+    before = to_rows(record, start) if start else {}
+    changes = [(before.get(i, _blank(record)), row) for i, row in to_rows(record, wanted).items()]
+    return sum((old.tag != new.tag) + len(old.links ^ new.links) for old, new in changes)
+
+
+def digest(record: Record) -> str:
+    """Tells whether an id still stands for the text that was pushed under it."""
+    text = json.dumps([record.texts, record.roles if isinstance(record, Session) else None])
+    return hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
+
+
+def _blank(record: Record) -> Row:
+    return Row("O" if isinstance(record, Session) else "C")
+
+
+def _shown(text: str) -> str:
+    return _CONTROL.sub(" ", text)  # PostgreSQL, which a team's server may use, refuses a NUL.
+
+
+def _who(record: Record, row: int) -> str:
+    if not isinstance(record, Session):
+        return str(row)
+    turn = record.turns[row]
+    return _shown(f"{row} {turn.role}" + (f" ({turn.speaker})" if turn.speaker not in (None, turn.role) else ""))
+
+
+def _context(record: Record, rows: range) -> str:
+    return "\n".join(f"{_who(record, row)}: {_shown(text)}" for row, text in zip(rows, record.texts[rows.start :]))
+
+
+def _style(record: Record, window: range, offered: Mapping[int, list[int]], opinions: Mapping[int, str]) -> str:
+    texts = record.texts
+    roles = record.roles if isinstance(record, Session) else []
+    shades = [
+        ([place for place, row in enumerate(window) if roles[row] == role], _SHADES[n % len(_SHADES)])
+        for n, role in enumerate(list(dict.fromkeys(roles))[1:])
+    ]
+    every = sorted({target for each in offered.values() for target in each})
+    style = render(
+        "task.css.j2",
+        kind=kind_of(record),
+        who_width=min(16, 1 + max(len(_who(record, row).encode("gb18030")) for row in window)),  # Han is two wide.
+        shades=[(rows, colour) for rows, colour in shades if rows],
+        disputed=[row - window.start for row in opinions if row in window],
+        earlier={target_name(record, target) for target in every if target < window.start},
+        targets=[
+            (
+                target_name(record, target),
+                target - window.start if target in window else None,
+                _css_text(texts[target]),
+                window.start - _NEAR <= target < window.stop + _NEAR,
+            )
+            for target in every
+        ],
+    )
+    return style.replace("\n", "")
+
+
+def _css_text(text: str) -> str:
+    """The start of the text, with every character that CSS or HTML could act on written as an escape."""
+    flat = " ".join(text.split())
+    return _NOT_PLAIN_IN_CSS.sub(lambda match: f"\\{ord(match[0]):x} ", flat[:100] + "…" * (len(flat) > 100))

@@ -1,0 +1,1 @@
+"""From several labellings to gold."""

@@ -1,0 +1,1 @@
+"""Label Studio itself: the client, the credentials and the local server."""

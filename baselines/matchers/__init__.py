@@ -1,0 +1,1 @@
+"""Models that link answers to questions in a session."""

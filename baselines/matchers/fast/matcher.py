@@ -1,0 +1,88 @@
+"""The model `fast`: weights for Chinese and for English, of which each session gets those of its script."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from threadpoolctl import ThreadpoolController
+
+from qads.baselines.decoding import Beliefs, decode
+from qads.baselines.matchers.fast.turns import SCRIPTS, scripts_of
+from qads.baselines.matchers.fast.weights import Weights
+from qads.baselines.model import BUNDLED, Model, Training, read_about, read_arrays, write_arrays
+from qads.schemas.errors import UsageError
+from qads.schemas.records import Labelling, Session
+
+# A link is worth making at about half the F1 that is reached, not at one half.
+THRESHOLD = 0.39
+SESSIONS_TO_START_AFRESH = 400
+_TURNS_AT_ONCE = 3_000
+
+# One thread is as fast on matrices this small, and gives the same sums on any number of cores.
+_threads = ThreadpoolController()
+
+
+class FastMatcher(Model[Session]):
+    options = frozenset({"start"})
+
+    def __init__(self, weights: dict[str, Weights]) -> None:
+        super().__init__("fast")
+        self._weights = weights
+        self.learned = frozenset().union(*(each.learned for each in weights.values()))
+
+    def _beliefs(self, sessions: Sequence[Session], use_gold: bool) -> Iterator[tuple[list[int], Beliefs]]:
+        """The sessions in groups of one script: their places in `sessions`, and what is believed of them."""
+        scripts = scripts_of(sessions)
+        for script in SCRIPTS:
+            weights = self._weights.get(script) or next(iter(self._weights.values()))
+            groups: dict[int, list[int]] = {}
+            turns = 0
+            for i in (i for i, each in enumerate(scripts) if each == script):
+                groups.setdefault(turns // _TURNS_AT_ONCE, []).append(i)
+                turns += len(sessions[i].turns)
+            for group in groups.values():
+                with _threads.limit(limits=1):
+                    beliefs = weights.beliefs([sessions[i] for i in group], use_gold)
+                yield group, beliefs
+
+    def label(self, records: Sequence[Session], use_gold: bool) -> list[Labelling]:
+        found: dict[int, Labelling] = {}
+        for group, beliefs in self._beliefs(records, use_gold):
+            found.update(zip(group, decode([records[i] for i in group], beliefs, THRESHOLD)))
+        return [found[i] for i in range(len(records))]
+
+    @classmethod
+    def fit(cls, kind: str, records: Sequence[Session], dev: Sequence[Session], training: Training) -> Self:
+        from qads.baselines.matchers.fast.training import train_weights
+
+        start = str(training.options.get("start", "auto"))
+        weights = {} if start == "none" else dict(cls._starting_from(start)._weights)
+        scripts = scripts_of(records)
+        for script in sorted(set(scripts)):
+            sessions = [session for session, each in zip(records, scripts) if each == script]
+            afresh = start == "auto" and len(sessions) >= SESSIONS_TO_START_AFRESH
+            with _threads.limit(limits=1):
+                weights[script] = train_weights(
+                    script, sessions, None if afresh else weights.get(script), training.seed
+                )
+        return cls(weights)
+
+    @classmethod
+    def _starting_from(cls, start: str) -> Self:
+        folder = BUNDLED / "fast" if start in ("auto", "bundled") else Path(start)
+        if not folder.is_dir() or read_about(folder)["kind"] != "fast":
+            raise UsageError(f"start={start} is not auto, bundled, none or the folder of a fast model")
+        return cls.open(folder)
+
+    def write(self, folder: Path) -> dict[str, Any]:
+        parts = {script: weights.to_arrays() for script, weights in self._weights.items()}
+        write_arrays(folder, {f"{script}.{name}": each for script in parts for name, each in parts[script].items()})
+        return {"scripts": list(parts)}
+
+    @classmethod
+    def read(cls, folder: Path, about: dict[str, Any]) -> Self:
+        parts: dict[str, dict[str, Any]] = {script: {} for script in about["scripts"]}
+        for key, array in read_arrays(folder).items():
+            script, name = key.split(".")
+            parts[script][name] = array
+        return cls({script: Weights.from_arrays(script, arrays) for script, arrays in parts.items()})

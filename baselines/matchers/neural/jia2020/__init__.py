@@ -1,0 +1,1 @@
+"""The neural matchers of Jia et al. (ECAI 2020)."""

@@ -1,0 +1,177 @@
+"""What the paper's matchers share: words and their vectors, the way they are trained, and given questions."""
+
+import hashlib
+import json
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, Self, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from qads.baselines.decoding import Beliefs, decode
+from qads.baselines.matchers.fast.matcher import FastMatcher
+from qads.baselines.matchers.neural.base import NeuralMatcher, Settings, choose_device, read_weights, seeded
+from qads.baselines.matchers.neural.from_fast import gold_questions, question_chances
+from qads.baselines.matchers.neural.inputs import Dialogue, Flags, words_of
+from qads.baselines.matchers.neural.jia2020.vectors import learn_vectors, read_vectors
+from qads.baselines.matchers.neural.ragged import Ints, rows, run_lstm, spans, starts_of
+from qads.baselines.matchers.neural.training_loop import Epochs, hold_out
+from qads.baselines.model import BUNDLED, Training
+from qads.schemas.errors import DataError
+from qads.schemas.records import Labelling, Session
+
+Batch = TypeVar("Batch")
+
+_WORDS_A_TURN = 100
+_DECAY = 0.95
+_SESSIONS_AT_ONCE = 16
+_UNKNOWN = 0
+
+
+class WordSettings(Settings):
+    vectors: str | None = None
+
+
+class WordMatcher(NeuralMatcher, Generic[Batch]):
+    options = frozenset(WordSettings.model_fields)
+
+    def __init__(
+        self, kind: str, words: list[str], vectors: Tensor, settings: Settings, device: str | None = None
+    ) -> None:
+        super().__init__(kind, self._build(kind, vectors, settings.dropout), device)
+        self._numbers = {word: number for number, word in enumerate(words, _UNKNOWN + 1)}
+        self._max_distance = settings.max_distance
+
+    @abstractmethod
+    def _build(self, kind: str, vectors: Tensor, dropout: float) -> nn.Module:
+        """The network, whose `encoder` is a `TurnEncoder`."""
+
+    @abstractmethod
+    def _batches(self, dialogues: Sequence[Dialogue], random: np.random.Generator) -> list[Batch]:
+        """One epoch's."""
+
+    @abstractmethod
+    def _loss(self, batch: Batch) -> Tensor: ...
+
+    @abstractmethod
+    def _chances(self, dialogues: Sequence[Dialogue]) -> Tensor:
+        """The probability of each of their `pairs`."""
+
+    def _prime(self, dialogues: Sequence[Dialogue]) -> None:
+        """Set the weights that can be counted rather than learned."""
+
+    @classmethod
+    def fit(cls, kind: str, records: Sequence[Session], dev: Sequence[Session], training: Training) -> Self:
+        settings = WordSettings.of(training.options)
+        choose_device(training.device)
+        words, values = read_vectors(settings.vectors) if settings.vectors else learn_vectors(records, training.seed)
+        # Skip-gram vectors share one large direction, and their scale varies with the corpus.
+        values = (values - values.mean(0)) / (values.std(0).mean() or 1)
+        vectors = torch.from_numpy(np.pad(values, ((1, 0), (0, 0))))
+        with seeded(training.seed):
+            model = cls(kind, words, vectors, settings, training.device)
+            learn, held = (model._with_pairs(sessions) for sessions in hold_out(records, dev, training.seed))
+            if not learn:
+                raise DataError(f"no session has a turn after another role's question, so {kind} has nothing to learn")
+            model._prime(learn)
+            Epochs(
+                network=model._network,
+                optimizer=torch.optim.Adam(model._network.parameters(), settings.learning_rate, fused=True),
+                batches=lambda random: model._batches(learn, random),
+                held_out=model._batches(held, np.random.default_rng(training.seed)),
+                loss=model._loss,
+                rate=lambda epochs: _DECAY ** int(epochs),
+                settings=settings,
+                training=training,
+            ).run(
+                kind,
+                settings.model_dump(exclude={"epochs", "patience", "vectors"}),
+                hashlib.blake2b(values.tobytes()).digest(),
+                [[each.digest() for each in part] for part in (learn, held)],
+            )
+        return model
+
+    def label(self, records: Sequence[Session], use_gold: bool) -> list[Labelling]:
+        starts = range(0, len(records), _SESSIONS_AT_ONCE)
+        groups = (records[start : start + _SESSIONS_AT_ONCE] for start in starts)
+        return [each for group in groups for each in decode(group, self._beliefs(group, use_gold))]
+
+    def _beliefs(self, sessions: Sequence[Session], use_gold: bool) -> Beliefs:
+        asks = [gold_questions(each) for each in sessions] if use_gold else question_chances(self._detector, sessions)
+        dialogues = [self._dialogue(each, chances > 0.5) for each, chances in zip(sessions, asks)]
+        questions, candidates = pairs_of(dialogues, self._max_distance)
+        with torch.no_grad():
+            chances = self._chances(dialogues).cpu().numpy() if len(questions) else np.zeros(0)
+        return Beliefs(np.concatenate(asks), candidates, questions, chances)
+
+    @cached_property
+    def _detector(self) -> FastMatcher:
+        """The paper's models are given their questions. From raw text, the bundled `fast` finds them."""
+        return FastMatcher.open(BUNDLED / "fast")
+
+    def _dialogue(self, session: Session, asks: Flags | None = None) -> Dialogue:
+        turns = (words_of(text)[-_WORDS_A_TURN:] or [""] for text in session.texts)
+        return Dialogue.of(session, [[self._numbers.get(word, _UNKNOWN) for word in turn] for turn in turns], asks)
+
+    def _with_pairs(self, sessions: Sequence[Session]) -> list[Dialogue]:
+        return [each for each in map(self._dialogue, sessions) if len(each.pairs(self._max_distance)[0])]
+
+    def write(self, folder: Path) -> dict[str, Any]:
+        self._write_weights(folder)
+        (folder / "words.json").write_bytes(json.dumps(list(self._numbers), ensure_ascii=False).encode())
+        return {"max_distance": self._max_distance}
+
+    @classmethod
+    def read(cls, folder: Path, about: dict[str, Any]) -> Self:
+        words, weights = json.loads((folder / "words.json").read_bytes()), read_weights(folder)
+        if len(words) + 1 != len(vectors := weights["encoder.vectors"]):
+            raise ValueError("words.json does not fit the vectors")
+        model = cls(about["kind"], words, vectors.clone(), Settings(max_distance=about["max_distance"]))
+        model._load_weights(weights)
+        return model
+
+
+def first_turns(dialogues: Sequence[Dialogue]) -> Ints:
+    return starts_of(np.array([len(each) for each in dialogues]))
+
+
+def pairs_of(dialogues: Sequence[Dialogue], max_distance: int) -> Ints:
+    """The questions and the candidates of all their pairs, with the turns numbered straight through."""
+    shifted = (np.add(each.pairs(max_distance), first) for each, first in zip(dialogues, first_turns(dialogues)))
+    return np.concatenate(list(shifted), 1)
+
+
+TURN_SIZE = 128
+
+
+class Turns(NamedTuple):
+    """The state after each word of some turns, end to end, and the number of words in each turn."""
+
+    states: Tensor
+    lengths: Ints
+
+    @property
+    def last(self) -> Tensor:
+        return rows(self.states, np.cumsum(self.lengths) - 1)
+
+    def take(self, turns: Ints) -> "Turns":
+        lengths = self.lengths[turns]
+        return Turns(rows(self.states, spans(starts_of(self.lengths)[turns], lengths)), lengths)
+
+
+class TurnEncoder(nn.Module):
+    def __init__(self, vectors: Tensor, dropout: float) -> None:
+        super().__init__()
+        self.register_buffer("vectors", vectors)
+        self.lstm = nn.LSTMCell(vectors.shape[1], TURN_SIZE)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, dialogues: Sequence[Dialogue]) -> Turns:
+        turns = [turn for dialogue in dialogues for turn in dialogue.tokens]
+        words, lengths = np.fromiter(chain.from_iterable(turns), np.int64), np.array([len(turn) for turn in turns])
+        return Turns(run_lstm(self.lstm, self.dropout(rows(self.vectors, words)), lengths), lengths)

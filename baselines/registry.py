@@ -1,0 +1,86 @@
+"""Models by name. A new kind is a subclass of `Model` and a line in `KINDS`."""
+
+import logging
+from collections.abc import Iterable
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from qads.baselines.model import BUNDLED, Model, Training, fingerprint, read_about
+from qads.dataset.io.output import PathLike
+from qads.schemas.errors import DataError, UsageError, require_extra
+from qads.schemas.records import Record, kind_of
+
+log = logging.getLogger(__name__)
+
+KINDS = {
+    "fast": "matchers.fast.matcher:FastMatcher",
+    **dict.fromkeys(["gd1", "gdn", "gd1j", "gdnj"], "matchers.rules:GreedyMatcher"),
+    "distance": "matchers.distance:DistanceMatcher",
+    **dict.fromkeys(["hdm", "hty", "dis", "mlstm", "qh", "ah", "nm", "id"], "matchers.neural.jia2020.hdm:HdmMatcher"),
+    "rpn": "matchers.neural.jia2020.rpn:PointerMatcher",
+    "encoder": "matchers.neural.encoder.matcher:EncoderMatcher",
+    "segmenter": "segmenters.learned.segmenter:LearnedSegmenter",
+    "cps": "segmenters.cps.segmenter:CpsSegmenter",
+    "mqs": "segmenters.cps.segmenter:MqsSegmenter",
+    "nss": "segmenters.nss:SentenceSegmenter",
+}
+
+
+def load_model(name: PathLike = "fast", *, device: str | None = None) -> Model[Any]:
+    """A rule or a bundled model by its name, or the model that was saved in a folder."""
+    if isinstance(name, str) and name in KINDS:
+        if Path(name, "model.json").is_file():
+            log.warning("%s means qads' own model; for the one in the folder of that name, write ./%s", name, name)
+        model = _class_of(name).bundled(name)
+    elif (folder := Path(name)).is_dir():
+        model = _class_of(read_about(folder)["kind"]).open(folder)
+        model.name = folder.resolve().name
+    else:
+        raise UsageError(f"{name} is neither a model's folder nor one of {', '.join(KINDS)}")
+    if device:
+        model.move_to(device)
+    return model
+
+
+def bundled_names() -> set[str]:
+    """The models that come with weights."""
+    return {name for name in KINDS if (BUNDLED / name).is_dir()}
+
+
+def train(
+    kind: str, records: Iterable[Record], *, dev: Iterable[Record] = (), training: Training | None = None
+) -> Model[Any]:
+    """Learn a model from the records that have complete gold. `dev` chooses settings or when to stop."""
+    model_class, training = _class_of(kind), training or Training()
+    if unknown := training.options.keys() - model_class.options:
+        known = ", ".join(sorted(model_class.options)) or "none"
+        raise UsageError(f"{kind} has no option {', '.join(sorted(unknown))}; its options are: {known}")
+    labelled = _labelled(records, kind, model_class.takes)
+    if not labelled:
+        raise DataError("no record has complete gold to learn from; label some, then run `qads adjudicate`")
+    model = model_class.fit(kind, labelled, _labelled(dev, kind, model_class.takes), training)
+    model.learned |= {fingerprint(record) for record in labelled}
+    return model
+
+
+def _class_of(kind: str) -> type[Model[Any]]:
+    if kind not in KINDS:
+        raise UsageError(f"unknown kind of model {kind}; choose from {', '.join(KINDS)}")
+    if KINDS[kind].startswith("matchers.neural."):
+        require_extra("neural", "torch")
+    return resolve_name(f"qads.baselines.{KINDS[kind]}")
+
+
+def _labelled(records: Iterable[Record], kind: str, takes: str) -> list[Any]:
+    labelled, unlabelled = [], 0
+    for record in records:
+        if kind_of(record) != takes:
+            raise DataError(f"{kind} learns from {takes}, and record {record.id} is not one")
+        if record.complete_gold:
+            labelled.append(record)
+        else:
+            unlabelled += 1
+    if labelled and unlabelled:
+        log.warning("left out %d %s without complete gold", unlabelled, takes)
+    return labelled

@@ -1,0 +1,84 @@
+"""A post's clauses as the segmenters see them: words, parts of speech, cues and place in the post."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from qads.baselines.segmenters.languages import Language, Word, language
+from qads.dataset.labels.clauses import sentence_numbers, title_length
+from qads.dataset.language import HAN, is_english
+from qads.schemas.records import Post
+
+# Of a longer clause only the two ends are read, which bounds the time that any post can take.
+_READ_CHARACTERS = 240
+KINDS_OF_QUESTION = frozenset({"why", "how", "when", "where", "who", "how_much"})
+_QUESTION_WORDS = KINDS_OF_QUESTION | {"question_word", "yes_or_no", "what_to_do"}
+_UNIT = re.compile(rf"{HAN.pattern}|(?:(?!{HAN.pattern})[^\W_])+")
+
+
+@dataclass(frozen=True)
+class Clause:
+    text: str  # After NFKC and case folding.
+    language: Language
+    cues: frozenset[str]
+    sentence: int
+    in_title: bool
+    synonyms: bool = True
+
+    @cached_property
+    def words(self) -> list[Word]:
+        return self.language.words(self.text, self.synonyms)
+
+    @cached_property
+    def units(self) -> list[str]:
+        """Han characters, and whole words of other scripts."""
+        return _UNIT.findall(self.text)
+
+    @cached_property
+    def topic(self) -> dict[str, float]:
+        """The words that say what the clause is about, with their weights."""
+        return {word.text: word.weight for word in self.words if word.weight}
+
+    @cached_property
+    def topic_units(self) -> dict[str, float]:
+        return {unit: weight for word, weight in self.topic.items() for unit in _UNIT.findall(word)}
+
+    @cached_property
+    def length(self) -> float:
+        """In Han characters; a word of another script says about as much as one and a half."""
+        return max(1.0, sum(1.0 if len(unit) == 1 else 1.5 for unit in self.units))
+
+    @cached_property
+    def substance(self) -> int:
+        """How many units are left without the words of greetings, thanks and pleas."""
+        return len(_UNIT.findall(self.language.filler.sub(" ", self.text)))
+
+
+def read_clauses(post: Post, synonyms: bool = True) -> list[Clause]:
+    english, title = is_english(" ".join(post.texts)), title_length(post)
+    clauses = []
+    for index, (text, sentence) in enumerate(zip(post.texts, sentence_numbers(post))):
+        if len(text) > _READ_CHARACTERS:
+            text = f"{text[: _READ_CHARACTERS // 2]} {text[-_READ_CHARACTERS // 2 :]}"
+        foreign = is_english(text) and (english or len(text.split()) > 2)
+        tongue = language("english" if foreign else "chinese")
+        text = " ".join(unicodedata.normalize("NFKC", text).casefold().translate(tongue.spelling).split())
+        clauses.append(Clause(text, tongue, _cues(text, tongue), sentence, index < title, synonyms))
+    return clauses
+
+
+def joined(clauses: Sequence[Clause]) -> Clause:
+    """Several clauses read as one."""
+    if len(clauses) == 1:
+        return clauses[0]
+    cues = frozenset[str]().union(*(clause.cues for clause in clauses))
+    return replace(clauses[0], text=" ".join(clause.text for clause in clauses), cues=cues)
+
+
+def _cues(text: str, tongue: Language) -> frozenset[str]:
+    asking = tongue.not_asking.sub("_", text)
+    return frozenset(
+        cue for cue, pattern in tongue.cues.items() if pattern.search(asking if cue in _QUESTION_WORDS else text)
+    )

@@ -1,0 +1,1 @@
+"""The graph-based segmenters of the papers: cps and mqs."""

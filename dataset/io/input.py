@@ -1,0 +1,117 @@
+"""What every reader is given, and what it gives back."""
+
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple, TextIO, TypeVar, cast
+
+from pydantic import BaseModel, ValidationError
+
+from qads.dataset.io.output import PathLike
+from qads.schemas.errors import DataError, UsageError
+from qads.schemas.limits import MAX_LINE_BYTES
+from qads.schemas.parsing import load_json
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """How to read input, where its extension and shape do not say enough."""
+
+    encoding: str = "utf-8"
+    skip_invalid: bool = False
+    format: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    roles: Mapping[str, str] = field(default_factory=dict)
+    sheet: str | None = None
+
+
+class Entry(NamedTuple):
+    """One record before it is checked: a line of our own JSON, a dict of that shape, or why it cannot be read.
+
+    A dict without `id` is given one, made from its text.
+    """
+
+    where: str
+    data: str | dict[str, Any] | DataError
+
+
+@dataclass(frozen=True)
+class Input:
+    """One file, or standard input where `path` is None."""
+
+    path: Path | None
+    options: ReadOptions
+    content: bytes | None = field(default=None, repr=False)
+
+    def __str__(self) -> str:
+        return str(self.path or "standard input")
+
+    def rereadable(self) -> "Input":
+        """This input, held in memory if it is a pipe, which can be read only once."""
+        if self.path and self.path.is_file():
+            return self
+        with self.binary() as file:
+            return replace(self, content=file.read())
+
+    @contextmanager
+    def binary(self) -> Iterator[BinaryIO]:
+        try:
+            if self.content is not None:
+                yield io.BytesIO(self.content)
+            elif self.path is None:
+                yield sys.stdin.buffer
+            else:
+                with gzip.open(self.path) if self.path.suffix.lower() == ".gz" else self.path.open("rb") as file:
+                    yield cast(BinaryIO, file)
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise DataError(f"{self}: the gzip file is truncated or damaged ({error})") from None
+        except OSError as error:
+            raise DataError(f"cannot read {self}: {error.strerror or error}") from None
+
+    @contextmanager
+    def text(self, newline: str | None = None) -> Iterator[TextIO]:
+        encoding = self.options.encoding
+        with self.binary() as file:
+            try:
+                text = io.TextIOWrapper(
+                    file, "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding, newline=newline
+                )
+            except LookupError:
+                raise UsageError(f"--encoding {encoding} is not a text encoding; try utf-8 or gb18030") from None
+            try:
+                yield text
+            except UnicodeError:
+                advice = "give its encoding, as in --encoding gb18030 (what Excel writes in China) or --encoding utf-16"
+                raise DataError(f"{self} is not {encoding} text, or is truncated; {advice}") from None
+            finally:
+                if not file.closed:
+                    text.detach()
+
+    def lines(self, newline: str | None = None) -> Iterator[tuple[int, str]]:
+        """Each line with its number. One past the limit is refused without being read whole."""
+        with self.text(newline) as file:
+            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES + 2), ""), 1):
+                if len(line) * 4 > MAX_LINE_BYTES and len(line.rstrip("\r\n").encode()) > MAX_LINE_BYTES:
+                    raise DataError(f"{self}, line {number}: over the limit of 16 MB a line; write one record a line")
+                yield number, line
+
+
+Stored = TypeVar("Stored", bound=BaseModel)
+
+
+def read_stored(path: PathLike, shape: type[Stored], otherwise: str) -> Stored:
+    """The default of the shape's `format` is the newest that is read. `otherwise` ends the message of a misfit."""
+    with Input(Path(path), ReadOptions()).text() as file:
+        data = load_json(file.read(), str(path))
+    newest = shape.model_fields["format"].default
+    if isinstance(data, dict) and isinstance(version := data.get("format"), int) and version > newest:
+        raise DataError(f"{path}: format {version} is newer than this qads reads ({newest}); upgrade qads")
+    try:
+        return shape.model_validate(data)
+    except ValidationError:
+        raise DataError(f"{path} {otherwise}") from None

@@ -1,0 +1,1 @@
+"""Labellings, and the clauses and segments that they describe."""

@@ -1,0 +1,42 @@
+"""The short questions that a labelling of a post stands for: which clauses each has, and its text."""
+
+from qads.dataset.language import is_english
+from qads.schemas.records import Labelling, Post, Segment
+
+
+def segments_of(post: Post, labelling: Labelling) -> list[Segment]:
+    """One short question for each thing asked."""
+    return [make_segment(post, question, context) for question, context in segment_contexts(labelling).items()]
+
+
+def make_segment(post: Post, question: int, context: list[int]) -> Segment:
+    """Its text is the question's clause and those that it needs, in the post's order."""
+    clauses = [post.texts[index] for index in sorted({question, *context})]
+    # Chinese needs a space only where a clause has no mark of its own to end it, as a title often has not.
+    spaced = is_english(" ".join(clauses))
+    text = "".join(each + " " if spaced or each[-1:].isalnum() else each for each in clauses[:-1]) + clauses[-1]
+    return Segment(question=question, context=context, text=text)
+
+
+def kept_clauses(labelling: Labelling) -> list[int]:
+    """For each clause, the one that stands for it: itself, unless it was dropped as a duplicate."""
+    dropped, kept = dict(labelling.duplicates or []), []
+    for clause in range(len(labelling.tags)):
+        chain = [clause]
+        while chain[-1] in dropped and dropped[chain[-1]] not in chain:
+            chain.append(dropped[chain[-1]])
+        # Clauses that were dropped for each other in a ring would all be lost, so the first of them stays.
+        kept.append(min(chain[chain.index(dropped[chain[-1]]) :]) if chain[-1] in dropped else chain[-1])
+    return kept
+
+
+def segment_contexts(labelling: Labelling) -> dict[int, list[int]]:
+    """Each question that is not a repeat of another, in order, with the clauses that it needs."""
+    kept, tags = kept_clauses(labelling), labelling.tags
+    # A question that was dropped for a statement would be asked nowhere.
+    kept = [i if tags[i] == "Q" and tags[other] != "Q" else other for i, other in enumerate(kept)]
+    needs: dict[int, set[int]] = {i: set() for i, tag in enumerate(tags) if tag == "Q" and kept[i] == i}
+    for clause, question in labelling.links:
+        if kept[question] in needs and kept[clause] != kept[question]:
+            needs[kept[question]].add(kept[clause])
+    return {question: sorted(clauses) for question, clauses in needs.items()}

@@ -1,0 +1,62 @@
+"""A session cut down to what its pairs are made from. The pairs are far larger, so this is what workers send back."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from qads.dataset.labels.choice import LabelSources
+from qads.schemas.errors import DataError, UsageError
+from qads.schemas.limits import MAX_TURNS
+from qads.schemas.records import Labelling, Post, Record, Session
+from qads.schemas.rules import Link
+
+MAX_HISTORY_TURNS = 500
+COLUMNS = ("session", "question", "candidate", "distance", "label", "question_text", "candidate_text")
+HISTORY_COLUMNS = ("asker_history", "responder_history")
+
+
+class PairTurns(NamedTuple):
+    id: str
+    roles: list[str]
+    texts: list[str]
+    tags: str  # A letter a turn; `-` is an unlabelled turn, which is in no pair but stays in the history.
+    links: list[Link]
+
+
+class PairShape(NamedTuple):
+    """Which pairs are written, and whether with the turns between them."""
+
+    history: bool = True
+    max_distance: int | None = None
+
+    @property
+    def reach(self) -> int:
+        if self.max_distance is not None and self.max_distance < 1:
+            raise UsageError(f"the greatest distance must be 1 or more, not {self.max_distance}")
+        return min(self.max_distance or MAX_TURNS, MAX_TURNS)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return COLUMNS + HISTORY_COLUMNS if self.history else COLUMNS
+
+
+def pair_turns(session: Session, labelling: Labelling, shape: PairShape) -> PairTurns:
+    if shape.history and shape.max_distance is None and len(session.turns) > MAX_HISTORY_TURNS:
+        raise DataError(
+            f"record {session.id} has {len(session.turns):,} turns, and history grows with the cube of the length; "
+            f"over {MAX_HISTORY_TURNS} turns, give --max-distance N or --no-history"
+        )
+    tags: list[Any] = labelling.tags
+    if not labelling.complete:  # An unlabelled turn may be a link's target.
+        answered = {question for _, question in labelling.links}
+        tags = [tag or ("Q" if turn in answered else "-") for turn, tag in enumerate(tags)]
+    return PairTurns(session.id, session.roles, session.texts, "".join(tags), labelling.links)
+
+
+def labelled_turns(shape: PairShape, records: Iterable[Record]) -> tuple[list[PairTurns], LabelSources]:
+    sessions, sources = [], LabelSources()
+    for record in records:
+        if isinstance(record, Post):  # Not `only_sessions`: what `quick_entry` reads is no instance of Session.
+            raise DataError(f"record {record.id} is a post, and build-pairs takes sessions")
+        if labelling := sources.choose(record):
+            sessions.append(pair_turns(record, labelling, shape))
+    return sessions, sources

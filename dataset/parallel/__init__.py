@@ -1,0 +1,1 @@
+"""Batches of records on many cores, or on a cluster."""

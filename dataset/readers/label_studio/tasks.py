@@ -1,0 +1,139 @@
+"""One Label Studio task, of whatever form, as a window of a record and the work that people did on it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from qads.dataset.readers.ids import id_from_text
+from qads.dataset.readers.label_studio.choices import FORM_VERSION, Row
+from qads.dataset.readers.label_studio.paragraphs import paragraph_rows, paragraph_turns
+from qads.schemas.errors import DataError
+from qads.schemas.parsing import parse_record
+from qads.schemas.records import Post, Record
+
+Results = list[dict[str, Any]]
+
+_CHOICES = re.compile(r"(tag|c|links)_([0-9]{1,6})")
+_LINE = re.compile(r"\d+ (.+?): (.*)", re.DOTALL)
+_SUGGESTION = re.compile(r"by-((?:[0-9a-f]{2})+)-")
+
+
+@dataclass(frozen=True)
+class Work:
+    """One person's last word on one task. `rows` is empty if they skipped it or submitted nothing."""
+
+    by: str
+    rows: dict[int, Row]
+    skipped: bool
+    seconds: float | None
+    suggestion: str | None
+    accepted: bool  # The suggestion was submitted untouched.
+    overwritten: bool
+
+
+@dataclass(frozen=True)
+class Task:
+    record: Record
+    window: range
+    works: list[Work]
+    project: int | None
+    overlap: int
+    about: Mapping[str, Any]  # What `push` noted.
+
+
+def suggestion_id(model: str, name: str) -> str:
+    """An annotation keeps the ids of the results that pre-filled it, and so tells which model was seen."""
+    return f"by-{model.encode().hex()}-{name}"
+
+
+def account_name(account: object) -> str:
+    """What an annotator is called where only the number of their account is known, as in an export file."""
+    return f"user-{account}"
+
+
+def read_task(item: Mapping[str, Any], where: str, names: Mapping[int, str] | None = None) -> Task:
+    data, about = item["data"], (item.get("meta") or {}).get("qads") or {}
+    one_click = True
+    if about:
+        if about["form"] > FORM_VERSION:
+            raise DataError(f"{where}: made with form {about['form']}, which is newer than this qads; upgrade qads")
+        record = parse_record(data["record"], where)
+        window = range(len(record.texts))[about["start"] : about["end"]]
+    else:
+        record, one_click = _foreign_record(data, where)
+        window = range(len(record.texts))
+    works: dict[str, Work] = {}
+    for annotation in sorted(item.get("annotations") or [], key=lambda each: each.get("updated_at") or ""):
+        by = _annotator(annotation.get("completed_by"), names or {})
+        results = [] if annotation.get("was_cancelled") else annotation.get("result") or []
+        if one_click or isinstance(record, Post):
+            rows = _button_rows(window, results)
+        else:
+            rows = paragraph_rows(record.roles, results, f"{where}, labelled by {by}")
+        work = _work(annotation, by, rows)
+        if work.rows or by not in works or not works[by].rows:  # One person can annotate a task twice.
+            works[by] = work
+    return Task(record, window, list(works.values()), item.get("project"), item.get("overlap") or 1, about)
+
+
+def _work(annotation: Mapping[str, Any], by: str, rows: dict[int, Row]) -> Work:
+    results, skipped = annotation.get("result") or [], bool(annotation.get("was_cancelled"))
+    origins = {str(result.get("origin")) for result in results if result.get("type") != "relation"}
+    models = [match[1] for result in results if (match := _SUGGESTION.match(str(result.get("id"))))]
+    suggestion = None
+    if models:
+        suggestion = bytes.fromhex(models[0]).decode()
+    elif annotation.get("parent_prediction") or any(origin.startswith("prediction") for origin in origins):
+        prediction = annotation.get("prediction")
+        suggestion = (isinstance(prediction, dict) and prediction.get("model_version")) or "unknown"
+    author, editor = (_account(annotation.get(key)) for key in ("completed_by", "updated_by"))
+    return Work(
+        by=by,
+        rows=rows,
+        skipped=skipped,
+        seconds=annotation.get("lead_time"),
+        suggestion=suggestion,
+        accepted=origins == {"prediction"},
+        overwritten=editor not in (None, author),
+    )
+
+
+def _account(user: Any) -> Any:
+    return user.get("id") if isinstance(user, dict) else user
+
+
+def _annotator(user: Any, names: Mapping[int, str]) -> str:
+    return (isinstance(user, dict) and user.get("email")) or names.get(_account(user)) or account_name(_account(user))
+
+
+def _button_rows(window: range, results: Results) -> dict[int, Row]:
+    tags, links = {}, {}
+    for result in results:  # In the order of the clicks, so only the name says which row one is.
+        match = _CHOICES.fullmatch(str(result.get("from_name")))
+        if match and int(match[2]) < len(window) and (choices := (result.get("value") or {}).get("choices")):
+            if match[1] == "links":
+                links[window[int(match[2])]] = frozenset(map(str, choices))
+            else:
+                tags[window[int(match[2])]] = " and ".join(map(str, choices))
+    return {row: Row(tag, links.get(row, frozenset())) for row, tag in tags.items()}
+
+
+def _id_in(data: Mapping[str, Any]) -> str | None:
+    keys = "dialogue_id", "session_id", "conversation_id", "id"
+    return next((str(data[key]) for key in keys if data.get(key) not in (None, "")), None)
+
+
+def _foreign_record(data: Mapping[str, Any], where: str) -> tuple[Record, bool]:
+    """The session of a task that `push` did not make, and whether its form is the one-click one or Paragraphs."""
+    for key, value in data.items():
+        if isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
+            lines = [_LINE.fullmatch(str(each.get("line"))) for each in value]
+            turns = [{"role": line[1], "text": line[2]} for line in lines if line]
+            one_click = len(turns) == len(value)
+            if turns := turns if one_click else paragraph_turns(value):
+                meta = {name: each for name, each in data.items() if name != key and str(each) != _id_in(data)}
+                name = _id_in(data) or id_from_text({"turns": turns})
+                return parse_record({"id": name, "turns": turns, "meta": meta}, where), one_click
+    advice = "qads reads projects made by `qads annotate push`, and those that use Paragraphs with Relations"
+    raise DataError(f"{where}: this Label Studio task holds no list of turns, each with an author and a text; {advice}")

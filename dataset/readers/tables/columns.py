@@ -1,0 +1,98 @@
+"""Which column of a table is which, by its name or by the `columns` option, and so what kind of table it is."""
+
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
+from typing import Literal
+
+from qads.dataset.readers.tables.header import Sheet, column_key
+from qads.dataset.readers.tables.layout import DETAILS
+from qads.schemas.errors import DataError, UsageError
+
+Fields = dict[str, int]  # The column of each field that the table has.
+Kind = Literal["exported", "nested", "turns", "chats", "posts"]
+
+_NAMES = tomllib.loads(files(__package__).joinpath("data/columns.toml").read_text(encoding="utf-8"))
+_KEYS = {field: list(map(column_key, names)) for field, names in _NAMES.items()}
+_OPTIONS = [*(field for field in _NAMES if field not in ("position", "prediction")), "annotators"]
+_CONTENT = {"text", "transcript", "title", "description"}
+_REMARK = re.compile(r"\s*[(（\[].*[)）\]]$")
+
+
+def find_fields(columns: Sequence[str], chosen: Mapping[str, str]) -> Fields:
+    """A field chosen as "" has no column, and `Time (UTC)` is as good as `Time`."""
+    if unknown := chosen.keys() - {*_OPTIONS}:
+        raise UsageError(f"--column {min(unknown)}=... names no field; write FIELD=NAME with {', '.join(_OPTIONS)}")
+    keys = [column_key(name) for name in columns]
+    fields = {
+        field: keys.index(key)
+        for field, name in chosen.items()
+        if field != "annotators" and name and (key := column_key(name)) in keys
+    }
+    short = [column_key(_REMARK.sub("", name.strip())) for name in columns]
+    taken = {*fields.values(), *(i for i, key in enumerate(keys) if key in map(column_key, annotators_in(chosen)))}
+    for field, usual in _KEYS.items():
+        found = (i for names in (keys, short) for key in usual for i, name in enumerate(names) if name == key)
+        if field not in chosen and (column := next((i for i in found if i not in taken), None)) is not None:
+            fields[field] = column
+            taken.add(column)
+    return fields
+
+
+def annotators_in(chosen: Mapping[str, str]) -> list[str]:
+    return [name.strip() for name in re.split("[,，]", chosen.get("annotators", "")) if name.strip()]
+
+
+def is_header(cells: list[str], chosen: Mapping[str, str]) -> bool:
+    names = [cell for cell in cells if len(cell) < 100]
+    fields = find_fields(names, chosen)
+    # A row of data may hold the words `user` and `text` too, but seldom without a number beside them.
+    numeric = any(re.fullmatch(r"\d[\d .:/T-]*", name.strip()) for name in names)
+    return bool(fields.keys() & _CONTENT) and (len(fields) > 2 or not numeric)
+
+
+def classify(sheet: Sheet, chosen: Mapping[str, str]) -> tuple[Kind, Fields]:
+    """The kind of table, and the fields that this kind has. Any other column belongs in `meta`."""
+    fields = find_fields(sheet.columns, chosen)
+    listed = f"its columns are {', '.join(name[:40] for name in sheet.columns[:30] if name)}"
+    for name in *(name for field, name in chosen.items() if field != "annotators"), *annotators_in(chosen):
+        if name and column_key(name) not in map(column_key, sheet.columns):
+            raise DataError(f"{sheet.grid.where} has no column {name}; {listed}")
+    has, asked = {*fields}, fields.keys() & chosen.keys()
+
+    def only(*names: str, **fallbacks: str) -> Fields:
+        found = {name: fields[other] for name, other in fallbacks.items() if other in fields}
+        return found | {name: fields[name] for name in names if name in fields}
+
+    lower = {name.lower() for name in sheet.columns}
+    if DETAILS in lower and ({"session", "role", "text"} <= lower or {"id", "title"} <= has):
+        return "exported", only("session", "turn", session="id")
+    if {"id", "annotations", "gold", "meta"} <= {*sheet.columns} and {"turns", "clauses"} & {*sheet.columns}:
+        return "nested", {}
+    threaded = has & {"session", "turn", "role"} or asked & {"speaker"}
+    if asked & {"title", "description"} or (
+        has & {"title", "description"} and not threaded and "transcript" not in has
+    ):
+        return "posts", only("id", "title", "description", id="session", description="text")
+    if "text" in has and has & {"role", "speaker"} and "transcript" not in asked:
+        found = only("turn", "time", "date", "role", "speaker", "text", "gold", "prediction")
+        if not has & {"turn", "time"} and "turn" not in chosen:
+            found |= only(turn="position")
+        if "id" in asked:
+            return "turns", found | only(session="id")
+        return "turns", found | (only("session", session="transcript") or only("id"))
+    if has & {"transcript", "text"}:
+        return "chats", only("id", "transcript", id="session", transcript="text")
+    if has & {"title", "description"} and "role" not in has:
+        return "posts", only("id", "title", "description", id="session")
+    raise DataError(
+        f"{sheet.grid.where}: no column is named like text, 内容, transcript or title; {listed}. "
+        "Name them, as in --column text=NAME --column role=NAME --column session=NAME"
+    )
+
+
+def other_columns(sheet: Sheet, used: Sequence[int]) -> dict[int, str]:
+    """The name in `meta` of each column that is no field. Repeated names are told apart by the column's number."""
+    names = {i: name or f"column {i + 1}" for i, name in enumerate(sheet.columns) if i not in used}
+    return {i: f"{name} {i + 1}" if name in sheet.columns[:i] else name for i, name in names.items()}

@@ -1,0 +1,129 @@
+"""CSV, TSV, Excel and Parquet: a row for each turn, for each chat or for each post."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from qads.dataset.io.input import Entry, Input
+from qads.dataset.readers import ubuntu
+from qads.dataset.readers.chats import session_in_cell
+from qads.dataset.readers.tables.columns import Fields, Kind, classify, find_fields, is_header, other_columns
+from qads.dataset.readers.tables.exported import ExportedTable, read_nested
+from qads.dataset.readers.tables.grouping import Group, group_rows, join_sheets
+from qads.dataset.readers.tables.header import Sheet, read_sheets
+from qads.dataset.readers.tables.turns import TurnTable
+from qads.dataset.readers.transcripts import looks_like_transcript
+from qads.schemas.errors import DataError
+from qads.schemas.limits import MAX_TURNS
+
+log = logging.getLogger(__name__)
+
+Converter = Callable[[Group, str], dict[str, Any] | None]
+
+
+def read_table(source: Input) -> Iterator[Entry]:
+    source = source.rereadable()
+    if ubuntu.is_dialogue(source):
+        return ubuntu.read_file(source)
+    sheets = read_sheets(source, partial(is_header, chosen=source.options.columns))
+    if len(sheets) == 1 and ubuntu.was_dialogue(sheets[0]):
+        return ubuntu.read_sheet(sheets[0])
+    return read_entries(sheets, source)
+
+
+def read_entries(sheets: Sequence[Sheet], source: Input) -> Iterator[Entry]:
+    tables, chosen = _classified(sheets, source), source.options.columns
+    converters: dict[int, Converter] = {}
+    grouped = []
+    for sheet, kind, fields in tables:
+        if kind in ("chats", "posts"):
+            yield from _record_a_row(sheet, fields, source)
+        elif kind == "nested":
+            yield from read_nested(sheet)
+        else:
+            convert = (
+                ExportedTable(sheet, chosen).record if kind == "exported" else TurnTable(sheet, fields, chosen).session
+            )
+            converters[id(sheet)] = convert
+            grouped.append(group_rows(sheet, fields))
+    for group in grouped[0] if len(grouped) == 1 else join_sheets(list(map(list, grouped))):
+        if entry := _entry_of(group, converters[id(group.rows[0][0])]):
+            yield entry
+
+
+def _classified(sheets: Sequence[Sheet], source: Input) -> list[tuple[Sheet, Kind, Fields]]:
+    """The sheets that hold records, as against notes, summaries and lists of codes."""
+    tables, faults = [], []
+    for sheet in sheets:
+        try:
+            tables.append((sheet, *_kind_of(sheet, source)))
+        except DataError as error:
+            faults.append((not sheet.recognised, -len(sheet.columns), str(error)))
+    if faults and not tables:
+        raise DataError(min(faults)[-1])
+    # A sheet of notes with a Description column is not one of posts.
+    tables = [table for table in tables if table[1] != "posts"] or tables
+    for sheet in sheets:
+        if not any(sheet is table[0] for table in tables):
+            log.warning(
+                "%s: left out, as its columns are not like the others'; --sheet reads it alone", sheet.grid.where
+            )
+    return tables
+
+
+def _kind_of(sheet: Sheet, source: Input) -> tuple[Kind, Fields]:
+    chosen = source.options.columns
+    kind, fields = classify(sheet, chosen)
+    if kind not in ("turns", "chats") or "transcript" in chosen or "role" in fields:
+        return kind, fields
+    # The name 内容 does not say whether a cell holds a turn or a whole chat.
+    column = fields.get("transcript", fields.get("text", 0))
+    cells = [cells[column] for _, cells in islice(sheet.raw_rows(), 50) if cells[column].strip()]
+    named = kind == "chats" and find_fields(sheet.columns, chosen).get("transcript") == column
+    count = sum(map(looks_like_transcript, cells))
+    if count * 2 > len(cells) or (named and count) or (kind == "chats" and not cells):
+        name = next((fields[field] for field in ("id", "session") if field in fields), None)
+        return "chats", {"transcript": column} | ({} if name is None else {"id": name})
+    if kind == "turns":
+        return kind, fields
+    raise DataError(
+        f"{sheet.grid.where}: no column says who speaks; its columns are {', '.join(sheet.columns[:30])}. Give "
+        f"--column role=NAME, or, if each row is a post, --column description={sheet.columns[column]}"
+    )
+
+
+def _entry_of(group: Group, convert: Converter) -> Entry | None:
+    sheet, number, _ = group.rows[0]
+    where = sheet.at(number)
+    named = f"{where}, session {group.id}" if group.id else where
+    try:
+        if len(group.rows) > MAX_TURNS:
+            raise DataError(f"{named}: over the limit of {MAX_TURNS:,} turns; check --column session=NAME, or split it")
+        for each, number, cells in group.rows:
+            if fault := each.fault(number, cells):
+                raise fault
+        record = convert(group, named)
+    except DataError as error:
+        return Entry(where, error)
+    return Entry(where, {"id": group.id, **record} if group.id else record) if record else None
+
+
+def _record_a_row(sheet: Sheet, fields: Fields, source: Input) -> Iterator[Entry]:
+    others = other_columns(sheet, list(fields.values()))
+    for number, cells in sheet.raw_rows():
+        where = sheet.at(number)
+        record: dict[str, Any] = {field: cell for field, i in fields.items() if (cell := cells[i].strip())}
+        meta = {name: cell for i, name in others.items() if (cell := cells[i].strip())}
+        try:
+            if fault := sheet.fault(number, cells):
+                raise fault
+            if not record.keys() - {"id"}:
+                log.warning("%s: left out a row with no text", where)
+                continue
+            if "transcript" in record:
+                record |= session_in_cell(record.pop("transcript"), where, source.options.roles)
+            yield Entry(where, record | {"meta": meta | record.get("meta", {})})
+        except DataError as error:
+            yield Entry(where, error)

@@ -1,0 +1,209 @@
+"""Train, dev and test, with nothing on two sides that belongs on one."""
+
+import hashlib
+import logging
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from qads.dataset.duplicates.minhash import Fingerprints, fingerprints, whole_text
+from qads.dataset.duplicates.search import Families, find_copies
+from qads.dataset.io.output import PathLike, output_file, output_folder
+from qads.dataset.io.reports import Table
+from qads.dataset.io.spool import Spool, spooling
+from qads.dataset.parallel.map_batches import map_batches
+from qads.dataset.splits.manifest import MANIFEST, SPLITS, Manifest, read_earlier
+from qads.dataset.splits.placement import Group, apportion, place
+from qads.schemas.errors import DataError, UsageError
+from qads.schemas.parsing import dump_record
+from qads.schemas.records import Record
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SplitReport:
+    """`sizes`, `assisted` (chosen or pre-filled by a model) and `kept` (from the earlier split) count by split."""
+
+    sizes: dict[str, int]
+    assisted: dict[str, int]
+    kept: dict[str, int]
+    duplicates: int
+    ratio: list[float]
+    seed: int
+    group_by: str | None
+
+    @property
+    def assisted_share(self) -> dict[str, float]:
+        return {name: self.assisted[name] / size if size else 0.0 for name, size in self.sizes.items()}
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"assisted_share": self.assisted_share}
+
+    def tables(self) -> list[Table]:
+        total = sum(self.sizes.values())
+        columns = {
+            "split": list(self.sizes),
+            "records": [f"{size:,}" for size in self.sizes.values()],
+            "share": [f"{size / total:.1%}" for size in self.sizes.values()],
+            "chosen or pre-filled by a model": [f"{share:.1%}" for share in self.assisted_share.values()],
+        }
+        if any(self.kept.values()):
+            columns["kept in place"] = [f"{count:,}" for count in self.kept.values()]
+        note = f"Ratio {_written(self.ratio)}, seed {self.seed}."
+        note += f" Grouped by meta.{self.group_by}." if self.group_by else ""
+        note += f" Duplicates, grouped with their originals: {self.duplicates:,}." if self.duplicates else ""
+        return [Table("Splits", list(columns), list(zip(*columns.values())), note)]
+
+
+class _Key(NamedTuple):
+    id: str
+    assisted: bool
+    group: str | None
+    thread: str | None
+
+
+def model_assisted(record: Record) -> bool:
+    """Whether a model chose the record for labelling or pre-filled a labelling of it, which flatters that model."""
+    labellings = filter(None, [*record.annotations, record.gold])
+    return bool(record.meta.get("selected_by")) or any(each.meta.get("suggestion") for each in labellings)
+
+
+def write_splits(
+    records: Iterable[Record],
+    folder: PathLike,
+    *,
+    ratio: Sequence[float] = (7, 1, 2),
+    seed: int = 0,
+    keep: PathLike | None = None,
+    group_by: str | None = None,
+) -> SplitReport:
+    """Write `train.jsonl`, `dev.jsonl`, `test.jsonl` and `manifest.json`, the same whatever the records' order.
+
+    Near duplicates stay on one side, as do records with the same value of the `meta` field `group_by`.
+    Records of the split in the folder `keep` stay where they were.
+    """
+    if len(ratio) != len(SPLITS) or not all(0 <= part < math.inf for part in ratio) or not any(ratio):
+        raise UsageError(f"the ratio is three numbers, none negative, as in 7:1:2, not {_written(ratio)}")
+    ratio = [int(part) if part == int(part) else part for part in ratio]
+    before, earlier = (Manifest(ids={}), {}) if keep is None else read_earlier(keep)
+    if before.ratio and apportion(1000, before.ratio) != apportion(1000, ratio):
+        log.warning("%s was split %s, and this split aims at %s", keep, _written(before.ratio), _written(ratio))
+    group_by = group_by.removeprefix("meta.") if group_by else before.group_by
+    with output_folder(folder) as staging, spooling() as spool:
+        keys, prints = _set_aside(records, spool, group_by)
+        order = sorted(range(len(keys)), key=lambda number: keys[number].id)
+        families, copies = Families(), 0
+        for copy in find_copies(prints, spool.record, order, chains=True):
+            families.join(copy.copy, copy.original)
+            copies += 1
+        places = _places(keys, _groups(keys, order, families), earlier, ratio, seed)
+        members = {name: [n for n in order if places[n] == split] for split, name in enumerate(SPLITS)}
+        absent = sorted(earlier.keys() - {key.id for key in keys})
+        manifest = Manifest(
+            seed=seed,
+            ratio=ratio,
+            group_by=group_by,
+            sha256={f"{name}.jsonl": _write(map(spool.line, members[name]), staging, name) for name in SPLITS},
+            ids={name: [keys[n].id for n in members[name]] for name in SPLITS},
+            absent={name: [id for id in absent if earlier[id] == split] for split, name in enumerate(SPLITS)},
+        )
+        with output_file(staging / MANIFEST) as file:
+            file.write(manifest.model_dump_json(indent=1).encode() + b"\n")
+    if absent:
+        log.warning("%d records of %s are not in the input, such as %s", len(absent), keep, absent[0])
+    sizes = [len(members[name]) for name in SPLITS]
+    if sizes != (wanted := apportion(len(keys), ratio)):
+        cause = "duplicates and groups stay whole" + (", and earlier records in place" if earlier else "")
+        log.warning("the sizes are %s rather than %s, since %s", _written(sizes), _written(wanted), cause)
+    return SplitReport(
+        sizes=dict(zip(SPLITS, sizes)),
+        assisted={name: sum(keys[n].assisted for n in members[name]) for name in SPLITS},
+        kept={name: sum(keys[n].id in earlier for n in members[name]) for name in SPLITS},
+        duplicates=copies,
+        ratio=ratio,
+        seed=seed,
+        group_by=group_by,
+    )
+
+
+def _set_aside(records: Iterable[Record], spool: Spool, group_by: str | None) -> tuple[list[_Key], Fingerprints]:
+    keys: list[_Key] = []
+    prints = []
+    for lines, batch_keys, batch_prints in map_batches(partial(_digest, group_by), records, doing="Splitting"):
+        spool.extend(lines)
+        keys += batch_keys
+        prints.append(batch_prints)
+    if not keys:
+        raise DataError("there are no records to split")
+    if repeated := [id for id, count in Counter(key.id for key in keys).items() if count > 1]:
+        raise DataError(f"the id {repeated[0]} is repeated; give each record its own id")
+    if group_by and (without := sum(key.group is None for key in keys)):
+        if without == len(keys):
+            fields = ", ".join(spool.record(0).meta) or "none"
+            raise DataError(f"no record has meta.{group_by} to group by; the first record's meta fields: {fields}")
+        log.warning("%d records have no meta.%s, and are in no group", without, group_by)
+    return keys, np.concatenate(prints)
+
+
+def _digest(group_by: str | None, batch: list[Record]) -> tuple[list[bytes], list[_Key], Fingerprints]:
+    keys = [_Key(each.id, model_assisted(each), _field(each, group_by), _field(each, "cut_from")) for each in batch]
+    return [dump_record(record) for record in batch], keys, fingerprints(list(map(whole_text, batch)))
+
+
+def _field(record: Record, name: str | None) -> str | None:
+    value = record.meta.get(name) if name else None
+    return None if value in (None, "") else str(value)
+
+
+def _groups(keys: list[_Key], order: list[int], families: Families) -> list[list[int]]:
+    """The families of duplicates, joined further by the user's field and by the thread that `clean` cut them from."""
+    firsts: dict[tuple[int, str], int] = {}
+    for number in order:
+        for kind, value in enumerate((keys[number].group, keys[number].thread)):
+            if value is not None:
+                families.join(number, firsts.setdefault((kind, value), number))
+    groups: dict[int, list[int]] = {}
+    for number in order:
+        groups.setdefault(families.head(number), []).append(number)
+    return list(groups.values())
+
+
+def _places(
+    keys: list[_Key], groups: list[list[int]], earlier: dict[str, int], ratio: Sequence[float], seed: int
+) -> dict[int, int]:
+    places: dict[int, int] = {}
+    free = []
+    for group in groups:
+        sides = {earlier[keys[n].id]: keys[n].id for n in group if keys[n].id in earlier}
+        if len(sides) > 1:
+            where = " and ".join(f"{id} in {SPLITS[split]}" for split, id in sorted(sides.items()))
+            log.warning("%s belong together, but stay where they were; split without --keep to mend it", where)
+        if sides:
+            places |= {n: earlier.get(keys[n].id, min(sides)) for n in group}
+        else:
+            free.append(group)
+    filled = Counter(places.values())
+    ranks = (hashlib.blake2b(f"{seed} {keys[group[0]].id}".encode(), digest_size=8).digest() for group in free)
+    unplaced = [Group(len(group), sum(keys[n].assisted for n in group), rank) for group, rank in zip(free, ranks)]
+    splits = place(unplaced, [filled[split] for split in range(len(SPLITS))], ratio, seed)
+    return places | {n: split for group, split in zip(free, splits) for n in group}
+
+
+def _write(lines: Iterable[bytes], folder: Path, name: str) -> str:
+    checksum = hashlib.sha256()
+    with output_file(folder / f"{name}.jsonl") as file:
+        for line in lines:
+            file.write(line)
+            checksum.update(line)
+    return checksum.hexdigest()
+
+
+def _written(ratio: Sequence[float]) -> str:
+    return ":".join(map(str, ratio))

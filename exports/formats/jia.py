@@ -1,0 +1,110 @@
+"""The session file of Jia et al. (2020), and beside it the pair file that their trainer reads."""
+
+import json
+import logging
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from qads.dataset.io.output import PathLike, output_file, output_folder
+from qads.dataset.io.spool import second_pass
+from qads.dataset.labels.choice import LabelSources
+from qads.dataset.labels.numbered_tags import numbered_tags
+from qads.dataset.language import HAN
+from qads.dataset.pairs.candidates import PairShape, PairTurns, pair_turns
+from qads.dataset.readers.corpus import only_sessions
+from qads.exports.formats.registry import Tally
+from qads.schemas.errors import UsageError
+from qads.schemas.records import Record, Session
+
+_JOINED = re.compile(f"{HAN.pattern}(?={HAN.pattern})")
+_SPACED = re.compile(f"{HAN.pattern} +(?={HAN.pattern})")
+# Half the gaps between characters hold a space in text that is split into words, and a tenth at most in typed text.
+_SPACED_SHARE = 0.25
+
+
+def write_jia(
+    records: Iterable[Record], path: PathLike | None, *, history: bool = True, max_distance: int | None = None
+) -> Tally:
+    """For `train.json`, the pairs go to `train-pairs.json`."""
+    if path is None or path == "-":
+        raise UsageError("--to jia writes two files; name the first with -o, as in -o train.json")
+    target, shape, tally, sources = Path(path), PairShape(history, max_distance), Tally(), LabelSources()
+    pair_file = re.sub(r"(\.\w+)?(\.gz)?$", r"-pairs\g<0>", target.name, count=1)
+    with (
+        second_pass(only_sessions(records, "--to jia"), _split_already) as (split, sessions),
+        output_folder(target.parent) as draft,
+        _json_list(draft / target.name, b'{"data":[', b"]}") as add_session,
+        _json_list(draft / pair_file, b"[", b"]") as add_pair,
+    ):
+        for number, session in enumerate(sessions, 1):
+            texts = session.texts if split else list(map(_words, session.texts))
+            item = {"id": session.id, "sent": texts, "role": session.roles}
+            tally.written["sessions"] += 1
+            if labelling := sources.choose(session):
+                item["label"] = numbered_tags(labelling)
+                for pair in _pairs(number, pair_turns(session, labelling, shape)._replace(texts=texts), shape):
+                    add_pair(pair)
+                    tally.written[f"pairs in {pair_file}"] += 1
+            add_session(item)
+    tally.dropped["sessions' pairs, for want of gold or a prediction"] = sources.unlabelled
+    sources.warn_of_predictions()
+    return tally
+
+
+def _split_already(sessions: Iterable[Session]) -> bool:
+    """Judged on the whole corpus, since a short turn or session looks the same either way."""
+    joined = spaced = 0
+    for session in sessions:
+        text = "\n".join(session.texts)
+        joined += len(_JOINED.findall(text))
+        spaced += len(_SPACED.findall(text))
+    return spaced >= _SPACED_SHARE * (joined + spaced)
+
+
+def _words(text: str) -> str:
+    if not HAN.search(text):
+        return text
+    import jieba
+
+    jieba.setLogLevel(logging.WARNING)
+    return " ".join(word for word in jieba.cut(text) if not word.isspace())
+
+
+def _pairs(number: int, session: PairTurns, shape: PairShape) -> Iterator[dict[str, Any]]:
+    """In the authors' order: by candidate, then by question."""
+    roles, texts, links = session.roles, session.texts, set(session.links)
+    questions = [turn for turn, tag in enumerate(session.tags) if tag == "Q"]
+    reach = shape.reach
+    for candidate in (turn for turn, tag in enumerate(session.tags) if tag in "AO"):
+        for question in (q for q in questions if 0 < candidate - q <= reach and roles[q] != roles[candidate]):
+            between = range(question + 1, candidate) if shape.history else ()
+            yield {
+                "sessionID": number,
+                "sentence1ID": question,
+                "sentence2ID": candidate,
+                "sentence1": texts[question],
+                "sentence2": texts[candidate],
+                "distance": candidate - question,
+                "gold_label": str((candidate, question) in links),
+                "historyQ": [texts[turn] for turn in between if roles[turn] == roles[question]],
+                "historyA": [texts[turn] for turn in between if roles[turn] != roles[question]],
+            }
+
+
+@contextmanager
+def _json_list(path: Path, opening: bytes, closing: bytes) -> Iterator[Callable[[Any], None]]:
+    """Escaped to ASCII, as the authors' session files are, so that it opens under any default encoding."""
+    separator = b"\n"
+
+    def add(item: Any) -> None:
+        nonlocal separator
+        file.write(separator + json.dumps(item).encode())
+        separator = b",\n"
+
+    with output_file(path) as file:
+        file.write(opening)
+        yield add
+        file.write(b"\n" + closing + b"\n")

@@ -1,0 +1,59 @@
+"""Which writer writes which format. A new format is a file in this folder and a line in the table."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from inspect import signature
+from os import PathLike
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from qads.schemas.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Tally:
+    """`written` counts by kind (sessions, pairs), and `dropped` by reason."""
+
+    written: Counter[str] = field(default_factory=Counter)
+    dropped: Counter[str] = field(default_factory=Counter)
+
+    def __str__(self) -> str:
+        def listed(counts: Counter[str]) -> str:
+            return ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+
+        left_out = listed(self.dropped)
+        return f"Wrote {listed(self.written) or 'no rows'}." + (f" Left out {left_out}." if left_out else "")
+
+
+if TYPE_CHECKING:  # `qads --help` reads the table, and must not wait for pydantic.
+    from qads.schemas.records import Record
+
+# Each takes records and a path, and then its own options by keyword.
+FORMATS = {
+    "qa": "qa:write_qa",
+    "chat": "chat:write_chat",
+    "csv": "csv_file:write_csv",
+    "xlsx": "xlsx:write_xlsx",
+    "hf": "hf:export_hf",
+    "jia": "jia:write_jia",
+}
+
+
+def export(records: Iterable["Record"], path: str | PathLike[str] | None, *, to: str, **options: Any) -> Tally:
+    """Write the records in another tool's format. A `path` of None is standard output.
+
+    The options are `asker`, `min_score` and `keep_unanswered` for qa; `asker` for chat; and `history` and
+    `max_distance` for hf and jia.
+    """
+    if to not in FORMATS:
+        raise UsageError(f"unknown format {to}; choose from {', '.join(FORMATS)}")
+    kind = Path(path or "").suffix.lower().lstrip(".")
+    if kind in ("csv", "xlsx", "parquet") and to not in (kind, "qa"):
+        raise UsageError(f"--to {to} does not write a .{kind} file; change the format, or the name {path}")
+    write = resolve_name(f"qads.exports.formats.{FORMATS[to]}")
+    if unknown := sorted(options.keys() - signature(write).parameters.keys()):
+        flags = ("--no-history" if name == "history" else f"--{name.replace('_', '-')}" for name in unknown)
+        raise UsageError(f"--to {to} has no use for {' or '.join(flags)}")
+    return write(records, path, **options)

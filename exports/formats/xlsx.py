@@ -1,0 +1,92 @@
+"""A row for each turn, as a workbook in which text stays text and which `qads import` reads back unchanged."""
+
+import io
+import tempfile
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
+
+from qads.dataset.io.output import PathLike, output_file
+from qads.dataset.io.spool import second_pass
+from qads.dataset.readers.tables.layout import TableLayout
+from qads.exports.formats.csv_file import Cell, counted_rows
+from qads.exports.formats.registry import Tally
+from qads.schemas.errors import DataError, UsageError
+from qads.schemas.records import Record
+
+SHEET_ROWS = 1_048_576
+_CELL_CHARACTERS = 32_767
+_WIDE = {"text", "question", "answer", "title", "description"}
+_NUMBERS = {"turn", "score", "question_turn"}
+
+
+def write_xlsx(records: Iterable[Record], path: PathLike | None) -> Tally:
+    if path is None or path == "-":
+        raise UsageError("--to xlsx writes a workbook; name it with -o, as in -o chats.xlsx")
+    tally = Tally()
+    with second_pass(records, TableLayout.of) as (layout, again):
+        write_sheets("records", layout.columns, counted_rows(again, layout, tally), path)
+    return tally
+
+
+def write_sheets(
+    name: str, columns: Sequence[str], groups: Iterable[Sequence[Sequence[Cell]]], path: PathLike | None
+) -> None:
+    """The rows of a group stay on one sheet. A row's first cell is the id of its record."""
+    with output_file(path) as file, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        # Rows wait on disk. The far smaller zip is made in memory, since one cut short by a full disk cannot be closed.
+        packed = io.BytesIO()
+        book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+        book.set_properties({"created": datetime(2000, 1, 1)})  # The same records give the same bytes.
+        # In a cell formatted as text, `=1+1` and `007` stay as they are even once edited.
+        as_text = book.add_format({"num_format": "@", "valign": "top"})
+        wrapped = book.add_format({"num_format": "@", "valign": "top", "text_wrap": True})
+        number = book.add_format({"valign": "top"})
+        styles = [wrapped if column in _WIDE else number if column in _NUMBERS else as_text for column in columns]
+        try:
+            sheet, used = _add_sheet(book, name, columns, styles), 1
+            for rows in groups:
+                if used + len(rows) > SHEET_ROWS:
+                    sheet, used = _add_sheet(book, f"{name} {len(book.worksheets()) + 1}", columns, styles), 1
+                for row in rows:
+                    _write_row(sheet, used, row, columns, styles)
+                    used += 1
+            book.close()
+            file.write(packed.getbuffer())
+        except FileCreateError as error:
+            raise error.args[0] from None  # The OSError, which `output_file` puts into words.
+        finally:
+            for each in book.worksheets():
+                with suppress(OSError):
+                    each.row_data_fh.close()
+
+
+def _add_sheet(book: Any, name: str, columns: Sequence[str], styles: list[Any]) -> Any:
+    sheet, bold = book.add_worksheet(name), book.add_format({"bold": True})
+    for index, (column, style) in enumerate(zip(columns, styles)):
+        sheet.set_column(index, index, 60 if column in _WIDE else max(10, min(30, len(column) + 2)), style)
+        sheet.write_string(0, index, column, bold)
+    sheet.freeze_panes(1, 0)
+    return sheet
+
+
+def _write_row(sheet: Any, number: int, row: Sequence[Cell], columns: Sequence[str], styles: list[Any]) -> None:
+    for index, cell in enumerate(row):
+        if cell is None or cell == "":
+            continue
+        # A workbook keeps 16 digits of a number, so a longer score is left as the text that it came as.
+        if not isinstance(cell, str) or (columns[index] in _NUMBERS and len(cell) < 16):
+            sheet.write_number(number, index, float(cell), styles[index])
+        elif len(cell.encode("utf-16-le")) > 2 * _CELL_CHARACTERS:
+            raise DataError(
+                f"record {row[0]}: its {columns[index]} cell is over Excel's limit of {_CELL_CHARACTERS:,} characters; "
+                "write CSV instead"
+            )
+        elif cell.startswith("<r>") and cell.endswith("</r>"):  # XlsxWriter would take this for XML of its own.
+            sheet.write_rich_string(number, index, cell[:1], cell[1:2], cell[2:], styles[index])
+        else:
+            sheet.write_string(number, index, cell, styles[index])

@@ -1,0 +1,1 @@
+"""A finished dataset: the build, its card and its report."""

@@ -1,0 +1,99 @@
+"""What a build found, for the terminal, the card and the page."""
+
+from collections import Counter
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+from qads.annotate.agreement.report import Agreement
+from qads.annotate.disputes import by_model, opinions
+from qads.annotate.gold.adjudicate import Outcomes, outcome
+from qads.baselines.evaluation_report import Evaluation
+from qads.dataset.io.reports import Table
+from qads.dataset.metrics.statistics import CorpusStats
+from qads.dataset.splits.writer import SplitReport
+from qads.schemas.records import Record
+
+_MOST_SOURCES = 1_000
+
+
+class Provenance:
+    """All but `left_out` count the records that are published."""
+
+    def __init__(self) -> None:
+        self.outcomes = Outcomes()
+        self.sources: Counter[str] = Counter()
+        self.cleaning: Counter[str] = Counter()
+        self.labellers: Counter[str] = Counter()
+        self.models: set[str] = set()
+        self.model_labelled = self.left_out = 0
+
+    def admit(self, record: Record) -> bool:
+        """Whether the record, once adjudicated, is fit to publish."""
+        if not (record.gold and record.gold.complete):
+            self.left_out += 1
+            return False
+        self.outcomes.count(record)
+        source = str(record.meta.get("source") or "")
+        # Where each record names a source of its own, the count must not grow with the corpus.
+        self.sources[source if source in self.sources or len(self.sources) < _MOST_SOURCES else "others"] += 1
+        if isinstance(cleaning := record.meta.get("cleaning"), dict):
+            self.cleaning.update({reason: count for reason, count in cleaning.items() if isinstance(count, int)})
+        deciders = [record.gold] if outcome(record) in ("review", "given") else opinions(record) or [record.gold]
+        labellings = opinions(record) + deciders
+        self.labellers.update({each.by for each in labellings})
+        self.models.update(each.by for each in labellings if by_model(each))
+        self.model_labelled += all(map(by_model, deciders))
+        return True
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildReport:
+    """`rows` counts the Parquet rows by kind and split; `checksums` holds each data file's SHA-256, by its path."""
+
+    title: str
+    of: str
+    inputs: list[str]
+    skipped: int
+    provenance: Provenance
+    cleaning: Table
+    cleaning_complete: bool
+    stats: CorpusStats
+    agreement: Agreement
+    splits: SplitReport
+    rows: dict[str, dict[str, int]]
+    scored_on: str
+    evaluation: Evaluation
+    settings: dict[str, Any]
+    checksums: dict[str, str]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "version": version("qads"),
+            "of": self.of,
+            "records": self.stats.counts["records"],
+            "left_out": self.provenance.left_out,
+            "gold": dict(sorted(self.provenance.outcomes.records.items())),
+            **self.settings,
+            "splits": self.splits.to_json(),
+            "stats": self.stats.to_json(),
+            "agreement": {key: value for key, value in self.agreement.to_json().items() if key != "by_session"},
+            "scored_on": self.scored_on,
+            "evaluation": self.evaluation.to_json(),
+            "rows": self.rows,
+            "checksums": self.checksums,
+        }
+
+    def tables(self) -> list[Table]:
+        """A summary: the card and the page have the rest."""
+        agreement = self.agreement.headline()
+        if not self.agreement.figures["compared"]:
+            agreement = Table("Agreement", [], [], self.agreement.summary()[0])
+        scores: dict[str, list[str]] = {}
+        for result in self.evaluation.results:
+            score = result.scores[self.evaluation.headline]
+            scores.setdefault(result.model, [result.model]).append("-" if score is None else f"{100 * score:.1f}")
+        title = f"Link F1 of the baselines, on {self.scored_on}"
+        conditions = [self.evaluation.conditions[given].capitalize() for given in ("gold", "detected")]
+        baselines = Table(title, ["Model", *conditions], list(scores.values()))
+        return [*self.splits.tables(), agreement, baselines]

@@ -1,0 +1,36 @@
+import pytest
+
+pytest.importorskip("torch", reason="the neural extra is not installed")
+
+import numpy as np
+import torch
+from torch import nn
+
+from qads.baselines.matchers.neural.ragged import attend, run_lstm, spans
+
+
+def test_spans_lie_end_to_end():
+    assert spans(np.array([5, 9, 0]), np.array([2, 0, 3])).tolist() == [5, 6, 0, 1, 2]
+
+
+def test_attention_survives_large_scores_and_gives_zero_to_an_owner_of_nothing():
+    scores, values = torch.tensor([1000.0, 1000.0, -1000.0]), torch.tensor([[2.0], [4.0], [7.0]])
+    assert attend(scores, values, torch.tensor([0, 0, 2]), 3).tolist() == [[3.0], [0.0], [7.0]]
+
+
+@pytest.mark.parametrize("lengths", [[1], [3, 1, 7, 3], [2, 2, 2], [1, 2, 5]])
+def test_states_and_gradients_are_those_of_torchs_lstm_on_padded_sequences(lengths):
+    torch.manual_seed(0)
+    cell, padded = nn.LSTMCell(3, 4), nn.LSTM(3, 4, batch_first=True)
+    padded.load_state_dict({f"{name}_l0": weight for name, weight in cell.state_dict().items()})
+    inputs = torch.randn(sum(lengths), 3, requires_grad=True)
+
+    ours = run_lstm(cell, inputs, np.array(lengths))
+    states, _ = padded(nn.utils.rnn.pad_sequence(inputs.split(lengths), batch_first=True, padding_value=9))
+    theirs = torch.cat([row[:length] for row, length in zip(states, lengths)])
+
+    torch.testing.assert_close(ours, theirs)
+    torch.testing.assert_close(
+        torch.autograd.grad(ours.square().sum(), [inputs, *cell.parameters()]),
+        torch.autograd.grad(theirs.square().sum(), [inputs, *padded.parameters()]),
+    )

@@ -1,0 +1,63 @@
+import json
+
+import datasets
+import pytest
+
+from qads.dataset import write_records
+from qads.exports.formats.hf import front_matter, write_hf
+from qads.exports.formats.registry import export
+from qads.schemas import Labelling, OutputError, Post
+from tests.builders import session
+
+
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+    return lambda *config: datasets.load_dataset(str(tmp_path / "hf"), *config, cache_dir=tmp_path / "cache")
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_each_configuration_loads_with_one_schema_for_all_splits(tmp_path, load):
+    full = session("PDD", "Q O A0", id="full", texts=["能吃吗", "你好", "能"], **{"li@example.org": "Q A0 -"})
+    full.meta["source"], full.turns[0].speaker = {"site": "论坛"}, "楼主"
+    counts = write_hf({"train": [full], "dev": [session("PD", "O O")], "test": []}, tmp_path / "hf")
+    assert counts == {"sessions": {"train": 1, "dev": 1}, "pairs": {"train": 2}, "qa": {"train": 1}}
+    (tmp_path / "hf/README.md").write_text(front_matter(counts, pretty_name='A: "b"', language=["zh"]) + "# Card")
+
+    loaded = load()
+    assert loaded["train"].features == loaded["dev"].features
+    [row] = loaded["train"]
+    assert (row["turns"][0]["speaker"], row["gold"]["links"]) == ("楼主", [[2, 0]])
+    assert json.loads(row["meta"]) == full.meta
+    assert (row["annotations"][0]["by"], row["annotations"][0]["tags"]) == ("annotator-1", ["Q", "A", None])
+    assert load("pairs")["train"][1]["responder_history"] == ["你好"]
+    assert load("qa")["train"][0]["answer"] == "能"
+
+
+def test_posts_have_their_own_configurations(tmp_path, load):
+    gold = Labelling(tags=["C", "Q"], links=[(0, 1)])
+    tally = export([Post(id="p", clauses=["I am 50.", "Which plan?"], gold=gold)], tmp_path / "hf", to="hf")
+    assert tally.written == {"posts": 1, "segments": 1}
+    assert load()["train"][0]["clauses"] == ["I am 50.", "Which plan?"]
+    assert load("segments")["train"][0]["context"] == ["I am 50."]
+    assert {path.name for path in (tmp_path / "hf/data").iterdir()} == {"posts", "segments"}
+
+
+def test_a_folder_of_splits_keeps_them_and_gives_the_same_bytes_again(qads, tmp_path, load):
+    for name in "train", "dev", "test":
+        write_records([session("PD", id=name)], tmp_path / f"splits/{name}.jsonl")
+    qads("export", tmp_path / "splits", "--to", "hf", "-o", tmp_path / "hf")
+    assert {name: split[0]["id"] for name, split in load().items()} == {"train": "train", "dev": "dev", "test": "test"}
+    before = contents(tmp_path / "hf")
+    qads("export", tmp_path / "splits", "--to", "hf", "-o", tmp_path / "hf")
+    assert contents(tmp_path / "hf") == before
+
+
+def test_someone_elses_readme_is_not_replaced(tmp_path):
+    (tmp_path / "README.md").write_text("My notes")
+    with pytest.raises(OutputError, match="another folder"):
+        export([session("PD")], tmp_path, to="hf")
+    assert list(contents(tmp_path).values()) == [b"My notes"]
