@@ -8,7 +8,7 @@ from functools import cached_property
 
 from qads.baselines.segmenters.languages import Language, Word, language
 from qads.dataset.labels.clauses import sentence_numbers, title_length
-from qads.dataset.language import HAN, is_english
+from qads.dataset.language import HAN, takes_english_rules
 from qads.schemas.records import Post
 
 # Of a longer clause only the two ends are read, which bounds the time that any post can take.
@@ -57,12 +57,12 @@ class Clause:
 
 
 def read_clauses(post: Post, synonyms: bool = True) -> list[Clause]:
-    english, title = is_english(" ".join(post.texts)), title_length(post)
+    english, title = takes_english_rules(" ".join(post.texts)), title_length(post)
     clauses = []
     for index, (text, sentence) in enumerate(zip(post.texts, sentence_numbers(post))):
         if len(text) > _READ_CHARACTERS:
             text = f"{text[: _READ_CHARACTERS // 2]} {text[-_READ_CHARACTERS // 2 :]}"
-        foreign = is_english(text) and (english or len(text.split()) > 2)
+        foreign = takes_english_rules(text) and (english or len(text.split()) > 2)
         tongue = language("english" if foreign else "chinese")
         text = " ".join(unicodedata.normalize("NFKC", text).casefold().translate(tongue.spelling).split())
         clauses.append(Clause(text, tongue, _cues(text, tongue), sentence, index < title, synonyms))

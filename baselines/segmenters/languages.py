@@ -5,7 +5,9 @@ import re
 import tomllib
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from qads.dataset.language import chinese_tokenizer
 
 PARTS_OF_SPEECH = ("pronoun", "number", "place", "time", "verb")
 
@@ -38,7 +40,7 @@ class Language:
         table = self._synonyms if synonyms else {}
         if self.name == "english":
             return [self._english(table.get(word, word)) for word in _ENGLISH_WORD.findall(text)]
-        cut = _jieba()[0].cut(text, HMM=False)
+        cut = chinese_tokenizer().cut(text, HMM=False)
         return [self._chinese(table.get(word, word)) for word in cut if word[0].isalnum()]
 
     def _english(self, word: str) -> Word:
@@ -48,8 +50,8 @@ class Language:
         return Word(_ENDING.sub("", word), part, min(1.0, 0.5 + len(word) / 20), part != "verb")
 
     def _chinese(self, word: str) -> Word:
-        tokenizer, tags = _jieba()
-        tag = tags.get(word) or ("m" if word[0].isdigit() else "eng")
+        tokenizer = chinese_tokenizer()
+        tag = _jieba_tags().get(word) or ("m" if word[0].isdigit() else "eng")
         part = next((part for part in PARTS_OF_SPEECH if tag.startswith(tuple(self._parts[part]))), "")
         if word in self._stop or not tag.startswith(_TOPICAL):
             return Word(word, part, 0.0, False)
@@ -63,16 +65,8 @@ def language(name: str) -> Language:
 
 
 @cache
-def _jieba() -> tuple[Any, dict[str, str]]:
-    """A tokenizer of our own, which no user dictionary or shared cache file alters, and each word's part of speech.
-
-    These are the tags that `jieba.posseg` gives without its HMM for unknown words, which is nine tenths of its time.
-    """
-    import jieba
-
-    tokenizer = jieba.Tokenizer()
-    tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
-    tokenizer.initialized = True
-    with tokenizer.get_dict_file() as file:
+def _jieba_tags() -> dict[str, str]:
+    """Each word's part of speech, as `jieba.posseg` gives it without its HMM, which is nine tenths of its time."""
+    with chinese_tokenizer().get_dict_file() as file:
         fields = file.read().decode().split()
-    return tokenizer, dict(zip(fields[::3], fields[2::3], strict=True))
+    return dict(zip(fields[::3], fields[2::3], strict=True))

@@ -2,7 +2,7 @@
 
 import re
 
-from qads.dataset.language import WORD, is_english
+from qads.dataset.language import WORD, takes_english_rules
 from qads.schemas.errors import DataError
 from qads.schemas.limits import MAX_CLAUSES
 from qads.schemas.records import Post, Record, Session
@@ -35,11 +35,11 @@ _ENGLISH_END = re.compile(
 
 def cut_clauses(*texts: str) -> list[str]:
     """The clauses of some texts that belong together, such as a title and its description."""
-    english = is_english(" ".join(texts))
+    english = takes_english_rules(" ".join(texts))
     clauses = []
     for line in (line.strip() for text in texts for line in text.splitlines()):
         # A line of a Chinese post that has only a few foreign words, such as a list of brands, is still Chinese.
-        foreign = is_english(line) and (english or len(WORD.findall(line)) > 4)
+        foreign = takes_english_rules(line) and (english or len(WORD.findall(line)) > 4)
         ends = [match.end() for match in (_ENGLISH_END if foreign else _CHINESE_END).finditer(line)]
         pieces = (line[start:end] for start, end in zip([0, *ends], [*ends, len(line)]))
         clauses += [piece.strip() for piece in pieces if _LETTER.search(piece)]

@@ -1,6 +1,6 @@
 """The short questions that a labelling of a post stands for: which clauses each has, and its text."""
 
-from qads.dataset.language import is_english
+from qads.dataset.language import takes_english_rules
 from qads.schemas.records import Labelling, Post, Segment
 
 
@@ -13,7 +13,7 @@ def make_segment(post: Post, question: int, context: list[int]) -> Segment:
     """Its text is the question's clause and those that it needs, in the post's order."""
     clauses = [post.texts[index] for index in sorted({question, *context})]
     # Chinese needs a space only where a clause has no mark of its own to end it, as a title often has not.
-    spaced = is_english(" ".join(clauses))
+    spaced = takes_english_rules(" ".join(clauses))
     text = "".join(each + " " if spaced or each[-1:].isalnum() else each for each in clauses[:-1]) + clauses[-1]
     return Segment(question=question, context=context, text=text)
 

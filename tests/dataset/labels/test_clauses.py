@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from qads.dataset import read_records
 from qads.dataset.labels.clauses import as_post, cut_clauses, sentence_numbers, title_length
+from qads.dataset.language import language_of
 from qads.schemas import DataError, Post
 from tests.builders import session
 
@@ -35,7 +36,7 @@ def test_no_word_is_lost_or_moved(text):
 
 def test_reproduces_the_clauses_of_the_labelled_posts(shared):
     posts = list(read_records(shared / "data/posts"))
-    assert len(posts) == 260
+    assert {language_of(post.description) for post in posts} == {"zh", "en"}
     assert [cut_clauses(post.title, post.description) for post in posts] == [post.clauses for post in posts]
 
 
