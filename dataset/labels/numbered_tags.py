@@ -8,6 +8,7 @@ from typing import Any
 
 from qads.schemas.errors import DataError
 from qads.schemas.records import Labelling
+from qads.schemas.rules import is_candidate
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +35,7 @@ def read_numbered_tags(labels: Sequence[str | None], roles: Sequence[str], by: s
         if tag in ("Q", "?"):
             asked.setdefault(number, []).append(turn)
         elif tag == "A":
-            question = next((q for q in reversed(asked.get(number, [])) if roles[q] != roles[turn]), None)
+            question = next((q for q in reversed(asked.get(number, [])) if is_candidate(roles, turn, q)), None)
             if question is None:
                 log.warning("%s, turn %d: %s has no earlier Q%s of another role; read as O", where, turn, label, number)
                 tag = "O"

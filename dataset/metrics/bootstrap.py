@@ -4,10 +4,9 @@ A statistic is reduced to counts once for each record; a resample is then a weig
 """
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
-Floats = NDArray[np.float64]
+from qads.dataset.arrays import Floats as Floats
 
 RESAMPLES = 1_000
 _WEIGHTS_AT_ONCE = 4_000_000

@@ -1,11 +1,13 @@
 """Files and folders, in any known format, as one stream of checked records."""
 
 import logging
+import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from os import PathLike as OsPathLike
+from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from qads.dataset.io.input import Entry, Input, ReadOptions
 from qads.dataset.io.output import PathLike, extension
@@ -13,9 +15,13 @@ from qads.dataset.io.progress import tracked
 from qads.dataset.readers.formats import EXTENSIONS, count_lines, format_of, read_entries
 from qads.dataset.readers.ids import id_from_text
 from qads.dataset.readers.roles import Sides
-from qads.schemas.errors import DataError
+from qads.dataset.readers.tables.frames import FrameInput, is_frame
+from qads.schemas.errors import DataError, UsageError
 from qads.schemas.parsing import parse_record
-from qads.schemas.records import Record, Session
+from qads.schemas.records import Post, Record, Session
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 log = logging.getLogger(__name__)
 
@@ -25,32 +31,66 @@ class Corpus:
 
     def __init__(self, inputs: list[Input], options: ReadOptions) -> None:
         self.inputs, self.options = inputs, options
-        self._seen: set[str] = set()
         self.skipped = 0
+        self._latest: Reading | None = None
 
     @property
     def paths(self) -> list[Path]:
         return [source.path for source in self.inputs if source.path]
 
     def __iter__(self) -> Iterator[Record]:
-        for entry in tracked(self.entries(), "Reading", partial(count_lines, self.inputs)):
+        reading = self.reading()
+        for entry in tracked(reading.entries(), "Reading", partial(count_lines, self.inputs)):
             record = check_entry(entry)
-            if self.admit(entry.where, record if isinstance(record, DataError) else record.id):
+            if reading.admit(entry.where, record if isinstance(record, DataError) else record.id):
                 assert not isinstance(record, DataError)
                 yield record
 
-    # Reading is in two halves, so that worker processes can do the checking that lies between them.
+    def reading(self) -> "Reading":
+        """A new pass over the inputs. Passes may overlap; `skipped` is the count of the one that began last."""
+        reading = Reading(self.inputs, self.options, lambda error: self.reject(error, counted=self._latest is reading))
+        self._latest, self.skipped = reading, 0
+        return reading
+
+    def reject(self, error: DataError, *, counted: bool = True) -> None:
+        """Stop at an invalid record or, with `skip_invalid`, count it and go on."""
+        if not self.options.skip_invalid:
+            raise DataError(f"{error} (--skip-invalid goes on without such records)")
+        if counted:
+            self.skipped += 1
+            log.warning("skipped %s", error)
+
+    def records_of(self, source: Input) -> Iterator[Record]:
+        """The records of one of the inputs by itself. What it skips is added to `skipped`."""
+        part = Corpus([source], self.options)
+        yield from part
+        self.skipped += part.skipped
+
     def entries(self) -> Iterator[Entry]:
-        self._seen, self.skipped = set(), 0
+        return self.reading().entries()
+
+    def admit(self, where: str, outcome: str | DataError) -> bool:
+        return (self._latest or self.reading()).admit(where, outcome)
+
+
+class Reading:
+    """One pass over a corpus, in two halves, so that worker processes can do the checking that lies between them."""
+
+    def __init__(self, inputs: list[Input], options: ReadOptions, reject: Callable[[DataError], None]) -> None:
+        self._inputs, self._options, self._reject = inputs, options, reject
+        self._seen: set[str] = set()
+
+    def entries(self) -> Iterator[Entry]:
+        """Each record before it is checked, with its id and its roles."""
         made: Counter[str] = Counter()
-        sides = Sides(self.options.roles)
-        for source in self.inputs:
+        sides = Sides(self._options.roles)
+        for source in self._inputs:
             entry = None
             for entry in read_entries(source):
                 if isinstance(entry.data, dict) and entry.data.get("id") is None:
                     made[name := id_from_text(entry.data)] += 1
                     entry.data["id"] = name if made[name] == 1 else f"{name}-{made[name]}"
-                yield sides.assign(entry) if self.options.roles else entry
+                yield sides.assign(entry) if self._options.roles else entry
             if entry is None and format_of(source) != "jsonl":
                 log.warning("%s holds no records", source)
         sides.warn_of_unused()
@@ -62,18 +102,32 @@ class Corpus:
                 self._seen.add(outcome)
                 return True
             outcome = DataError(f"{where}: the id {outcome} is repeated; give each record its own id")
-        if not self.options.skip_invalid:
-            raise DataError(f"{outcome} (--skip-invalid goes on without such records)")
-        self.skipped += 1
-        log.warning("skipped %s", outcome)
+        self._reject(outcome)
         return False
 
 
-def read_records(paths: PathLike | Iterable[PathLike], options: ReadOptions | None = None) -> Corpus:
-    """The records in one or more files or folders; `-` is standard input."""
+def read_records(paths: "PathLike | Iterable[PathLike] | DataFrame", options: ReadOptions | None = None) -> Corpus:
+    """The records in one or more files or folders, or in a pandas DataFrame. `-` is standard input."""
     options = options or ReadOptions()
-    names = [paths] if isinstance(paths, str | OsPathLike) else paths
-    return Corpus([Input(file, options) for name in names for file in _files_at(name)], options)
+    listed = paths if isinstance(paths, Iterable) and not (isinstance(paths, str) or is_frame(paths)) else [paths]
+    return Corpus([source for given in listed for source in _inputs_of(given, options)], options)
+
+
+def as_records(records: Any) -> Iterable[Record]:
+    """What a public function was given, as records: paths and DataFrames are read, and dicts are checked.
+
+    A Corpus comes back as it is, a list or tuple as a list, and any other iterable as a lazy iterator.
+    """
+    if isinstance(records, Corpus):
+        return records
+    if _is_input(records):
+        return read_records(records)
+    if isinstance(records, Session | Post | Mapping) or not isinstance(records, Iterable):
+        return [_as_record(records, 1)]
+    if isinstance(records, list | tuple) and records and all(map(_is_input, records)):
+        return read_records(records)
+    checked = map(_as_record, records, count(1))
+    return list(checked) if isinstance(records, list | tuple) else checked
 
 
 def check_entry(entry: Entry) -> Record | DataError:
@@ -88,6 +142,27 @@ def only_sessions(records: Iterable[Record], step: str) -> Iterator[Session]:
         if not isinstance(record, Session):
             raise DataError(f"record {record.id} is a post, and {step} takes sessions")
         yield record
+
+
+def _is_input(given: Any) -> bool:
+    return isinstance(given, str | os.PathLike) or is_frame(given)
+
+
+def _as_record(given: Any, number: int) -> Record:
+    if isinstance(given, Session | Post):
+        return given
+    if not isinstance(given, Mapping):
+        raise UsageError(
+            f"expected records (a Session, a Post or a dict of one) or a path to read, not {type(given).__name__}"
+        )
+    data = dict(given)
+    return parse_record(data if "id" in data else data | {"id": id_from_text(data)}, f"item {number}")
+
+
+def _inputs_of(given: Any, options: ReadOptions) -> list[Input]:
+    if not _is_input(given):
+        raise UsageError(f"expected a path, a list of paths or a DataFrame, not {type(given).__name__}")
+    return [FrameInput.of(given, options)] if is_frame(given) else [Input(file, options) for file in _files_at(given)]
 
 
 def _files_at(name: PathLike) -> list[Path] | list[None]:
@@ -107,14 +182,14 @@ def _files_in(folder: Path) -> list[Path]:
     """The folder's own files of known kinds or, if it has none, those of the folders inside it."""
     try:
         # Hidden files are drafts and Office's locks.
-        inside = sorted(each for each in folder.iterdir() if not each.name.startswith((".", "~$")))
+        inside = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
     except OSError as error:
         raise DataError(f"cannot read {folder}: {error.strerror or error}") from None
-    files = [each for each in inside if each.is_file() and extension(each) in EXTENSIONS.keys() - {""}]
+    files = [path for path in inside if path.is_file() and extension(path) in EXTENSIONS.keys() - {""}]
     if folder / "manifest.json" in files:  # A built dataset: its other files repeat its splits.
         files = [file for file in files if file.name in ("train.jsonl", "dev.jsonl", "test.jsonl")] or files
     files = [file for file in files if file.stem.lower() not in ("manifest", "readme", "license")]
-    folders = [each for each in inside if each.is_dir() and not each.is_symlink()]
+    folders = [path for path in inside if path.is_dir() and not path.is_symlink()]
     # In an `hf` export, the folders beside the records' hold rows that were made from them.
-    exported = [each for each in folders if each.name in ("sessions", "posts") and any(each.glob("*.parquet"))]
-    return files or [file for each in exported or folders for file in _files_in(each)]
+    exported = [path for path in folders if path.name in ("sessions", "posts") and any(path.glob("*.parquet"))]
+    return files or [file for inner in exported or folders for file in _files_in(inner)]

@@ -60,9 +60,9 @@ def write_sheets(
         except FileCreateError as error:
             raise error.args[0] from None  # The OSError, which `output_file` puts into words.
         finally:
-            for each in book.worksheets():
+            for worksheet in book.worksheets():
                 with suppress(OSError):
-                    each.row_data_fh.close()
+                    worksheet.row_data_fh.close()
 
 
 def _add_sheet(book: Any, name: str, columns: Sequence[str], styles: list[Any]) -> Any:

@@ -15,6 +15,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from qads.dataset.io.input import Input
+from qads.dataset.readers.tables.frames import FrameInput
 from qads.schemas.errors import DataError, QadsError
 from qads.schemas.limits import MAX_LINE_BYTES
 
@@ -65,7 +66,7 @@ def delimited_grids(source: Input, is_header: HeaderTest) -> list[Grid]:
     if head and (declared := _SEPARATOR_LINE.fullmatch(head[0])):
         separator, skip = declared[1], 1
     else:
-        separator, skip = max(_SEPARATORS, key=lambda each: _fit(head, each, is_header)), 0
+        separator, skip = max(_SEPARATORS, key=lambda separator: _fit(head, separator, is_header)), 0
     rows = partial(_delimited_rows, source, separator, skip)
     return [Grid(str(source), "line", partial(rows, quoted=separator != "\t" or _tabs_are_quoted(rows)))]
 
@@ -121,10 +122,14 @@ def workbook_grids(source: Input, is_header: HeaderTest) -> list[Grid]:
             names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
             for name in (sheet.name for sheet in sheets if sheet.name not in names):
                 log.warning("%s: left out the hidden sheet %s; --sheet reads it alone", source, name)
-        elif not (names := [each.name for each in sheets if each.name.strip().casefold() == wanted.strip().casefold()]):
+        elif not (names := [sheet.name for sheet in sheets if _same_name(sheet.name, wanted)]):
             raise DataError(f"{source} has no sheet {wanted}; its sheets are {', '.join(book.sheet_names)}")
         read = {name: _sheet_rows(book.get_sheet_by_name(name)) for name in names}
     return [Grid(f"{source}, sheet {name}", "row", rows.__iter__, name) for name, rows in read.items()]
+
+
+def _same_name(one: str, other: str) -> bool:
+    return one.strip().casefold() == other.strip().casefold()
 
 
 def _sheet_rows(sheet: Any) -> list[Row]:
@@ -140,6 +145,8 @@ def _sheet_rows(sheet: Any) -> list[Row]:
 
 
 def parquet_grids(source: Input, is_header: HeaderTest) -> list[Grid]:
+    if isinstance(source, FrameInput):  # Its rows are numbered from 0, as by `iloc`.
+        return [Grid(str(source), "row", lambda: enumerate((list(map(cell_text, row)) for row in source.rows()), -1))]
     import pyarrow.parquet as pq
 
     def rows() -> Iterator[Row]:
@@ -148,10 +155,14 @@ def parquet_grids(source: Input, is_header: HeaderTest) -> list[Grid]:
             # pandas stores its row numbers under this name.
             names = [name for name in table.schema_arrow.names if not name.startswith("__index_level_")]
             batches = table.iter_batches(4096, columns=names, use_threads=False)
-            values: Iterable[Any] = (row for batch in batches for row in zip(*(each.to_pylist() for each in batch)))
+            values: Iterable[Any] = (row for batch in batches for row in _rows_of(batch))
             yield from enumerate(list(map(cell_text, row)) for row in chain([names], values))
 
     return [Grid(str(source), "row", rows)]
+
+
+def _rows_of(batch: Any) -> Iterator[tuple[Any, ...]]:
+    return zip(*(column.to_pylist() for column in batch))
 
 
 @contextmanager

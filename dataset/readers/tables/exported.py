@@ -17,7 +17,8 @@ from qads.schemas.errors import DataError
 class ExportedTable:
     def __init__(self, sheet: Sheet, chosen: Mapping[str, str]) -> None:
         # An annotator's name, after the colon, keeps its letter case.
-        names = [kind.lower() + colon + name for kind, colon, name in (each.partition(":") for each in sheet.columns)]
+        parts = [title.partition(":") for title in sheet.columns]
+        names = [kind.lower() + colon + name for kind, colon, name in parts]
         own = {f"own {name}": i for i, name in enumerate(names) if is_own_column(name)}
         added = TurnTable(sheet, own, chosen)
         self._columns = [ANNOTATOR + added.labels[i] if i in added.labels else name for i, name in enumerate(names)]

@@ -79,7 +79,7 @@ def _find_ends(sheet: Sheet, fields: Fields, column: int | None) -> tuple[dict[K
         if column is not None and blank is None and not cells[column].strip():
             blank = number
         interleaved = interleaved or (key != previous and key in ends)
-        if blank and interleaved:
+        if blank is not None and interleaved:
             raise DataError(f"{sheet.at(blank)}: no session id, in a table whose sessions interleave; fill it in")
         ends[key], previous, count = number, key, count + 1
     return ends, count

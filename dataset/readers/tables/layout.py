@@ -40,7 +40,7 @@ class TableLayout:
                 posts = True
             else:
                 sessions, predicted = True, predicted or record.prediction is not None
-                annotators |= {_column_of(each.by): None for each in record.annotations}
+                annotators |= {_column_of(labelling.by): None for labelling in record.annotations}
         turns = ["turn", "role", "speaker", "text", "gold", *annotators, *["prediction", "score"] * predicted]
         first = ["session", *turns] if sessions or not posts else ["id"]
         return cls([*first, *["title", "description"] * posts, DETAILS])
@@ -73,10 +73,10 @@ def record_of(rows: Sequence[Mapping[str, str]], where: str) -> dict[str, Any]:
     ]
     if "post" in details[0]:
         return {**details[0]["post"], "title": rows[0]["title"], "description": rows[0]["description"]}
-    session: dict[str, Any] = next((each["session"] for each in details if "session" in each), {})
+    session: dict[str, Any] = next((detail["session"] for detail in details if "session" in detail), {})
     turns = [
-        {"role": row["role"], "text": row["text"], "speaker": row.get("speaker") or None, **each.get("turn", {})}
-        for row, each in zip(rows, details)
+        {"role": row["role"], "text": row["text"], "speaker": row.get("speaker") or None, **detail.get("turn", {})}
+        for row, detail in zip(rows, details)
     ]
 
     def labelling(column: str, stored: dict[str, Any] | None, by: str) -> dict[str, Any] | None:
@@ -92,9 +92,9 @@ def record_of(rows: Sequence[Mapping[str, str]], where: str) -> dict[str, Any]:
             key: stored[key] for key in (stored.keys() - {"checksum"} if unchanged else {"by", "meta"} & {*stored})
         }
 
-    stored = {_column_of(each["by"]): each for each in session.get("annotations", [])}
+    stored = {_column_of(saved["by"]): saved for saved in session.get("annotations", [])}
     columns = stored | {column: stored.get(column) for column in rows[0] if column.startswith(ANNOTATOR)}
-    annotations = [labelling(column, each, column.removeprefix(ANNOTATOR)) for column, each in columns.items()]
+    annotations = [labelling(column, saved, column.removeprefix(ANNOTATOR)) for column, saved in columns.items()]
     prediction = labelling("prediction", session.get("prediction"), "imported")
     if prediction and all(scores := [row.get("score") for row in rows]):
         prediction["scores"] = scores
@@ -122,7 +122,7 @@ def _session_rows(session: Session) -> list[dict[str, Any]]:
         return labelling.model_dump(mode="json", exclude_none=True, exclude=in_cells) | {"checksum": _checksum(labels)}
 
     details = session.model_dump(mode="json", include={"meta"}) | {
-        "annotations": [spread(each, _column_of(each.by)) for each in session.annotations],
+        "annotations": [spread(labelling, _column_of(labelling.by)) for labelling in session.annotations],
         "gold": session.gold and spread(session.gold, "gold"),
         "prediction": session.prediction and spread(session.prediction, "prediction"),
     }

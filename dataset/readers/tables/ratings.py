@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from qads.dataset.io.input import Input, ReadOptions
 from qads.dataset.io.output import PathLike
@@ -17,6 +17,9 @@ from qads.dataset.readers.tables.columns import annotators_in, find_fields
 from qads.dataset.readers.tables.header import Sheet, column_key, find_header, is_table, read_sheets
 from qads.dataset.readers.tables.layout import DETAILS
 from qads.schemas.errors import DataError, UsageError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 log = logging.getLogger(__name__)
 
@@ -51,12 +54,14 @@ class Rating(NamedTuple):
 Found = tuple[str, Rating]  # Where it stands, and the rating as it was typed.
 
 
-def read_ratings(paths: PathLike | Iterable[PathLike], options: ReadOptions | None = None) -> list[Rating]:
-    """The ratings in CSV, TSV, Excel or Parquet tables. An empty cell or `NA` is a missing rating, and is left out."""
+def read_ratings(
+    paths: "PathLike | Iterable[PathLike] | DataFrame", options: ReadOptions | None = None
+) -> list[Rating]:
+    """The ratings in table files or a DataFrame. An empty cell or `NA` is a missing rating, and is left out."""
     inputs = read_records(paths, options).inputs
     if other := next((source for source in inputs if not is_table(source)), None):
         raise DataError(f"{other} is not a table; ratings are read from CSV, TSV, Excel or Parquet")
-    return _ratings([each for source in inputs for each in _sheets(source)], inputs[0].options)
+    return _ratings([sheet for source in inputs for sheet in _sheets(source)], inputs[0].options)
 
 
 def ratings_or_records(corpus: Corpus) -> list[Rating] | Corpus:
@@ -65,7 +70,7 @@ def ratings_or_records(corpus: Corpus) -> list[Rating] | Corpus:
     if not all(map(is_table, inputs)) or {*_TEXTS, "role", "speaker"} & inputs[0].options.columns.keys():
         return corpus
     inputs = [source.rereadable() for source in inputs]
-    options, sheets = inputs[0].options, [each for source in inputs for each in _sheets(source)]
+    options, sheets = inputs[0].options, [sheet for source in inputs for sheet in _sheets(source)]
     if any(_holds_records(sheet, options.columns) for sheet in sheets):
         return corpus if inputs == corpus.inputs else Corpus(inputs, options)
     return _ratings(sheets, options)
@@ -116,7 +121,7 @@ def _holds_records(sheet: Sheet, given: Mapping[str, str]) -> bool:
 def _ratings(sheets: list[Sheet], options: ReadOptions) -> list[Rating]:
     if unknown := options.columns.keys() - {*Rating._fields, "annotators"}:
         raise UsageError(f"a ratings table has no field {min(unknown)}; use {', '.join(Rating._fields)} or annotators")
-    found = [each for sheet in sheets for each in _read_sheet(sheet, options.columns, len(sheets) > 1)]
+    found = [row for sheet in sheets for row in _read_sheet(sheet, options.columns, len(sheets) > 1)]
     typed = Counter(rating.label for _, rating in found)
     missing = _MISSING - ({"-"} if "+" in typed else set())
     # `Yes` and `yes `, or `3` and `3.0`, are one label, shown as it is most often typed.

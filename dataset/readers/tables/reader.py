@@ -101,8 +101,8 @@ def _entry_of(group: Group, convert: Converter) -> Entry | None:
     try:
         if len(group.rows) > MAX_TURNS:
             raise DataError(f"{named}: over the limit of {MAX_TURNS:,} turns; check --column session=NAME, or split it")
-        for each, number, cells in group.rows:
-            if fault := each.fault(number, cells):
+        for sheet, number, cells in group.rows:
+            if fault := sheet.fault(number, cells):
                 raise fault
         record = convert(group, named)
     except DataError as error:

@@ -13,6 +13,7 @@ from qads.dataset.readers.tables.columns import Fields, annotators_in, other_col
 from qads.dataset.readers.tables.grouping import Group
 from qads.dataset.readers.tables.header import Sheet, column_key
 from qads.dataset.readers.tables.layout import ANNOTATOR
+from qads.schemas import meta
 from qads.schemas.errors import DataError
 
 log = logging.getLogger(__name__)
@@ -51,8 +52,8 @@ class TurnTable:
         turns = [self._turn(at, cells, shared) for at, cells in rows]
         if not any(turn["text"] for turn in turns):
             log.warning("%s: no turn has any text in the column %s", where, self._sheet.columns[fields["text"]])
-        meta = {self.others[column]: value for column, value in shared.items()}
-        session: dict[str, Any] = {"turns": turns, "annotations": [], "meta": meta}
+        about = {self.others[column]: value for column, value in shared.items()}
+        session: dict[str, Any] = {"turns": turns, "annotations": [], "meta": about}
         for column, name in self.labels.items():
             if not any(labels := [cells[column] for _, cells in rows]):
                 continue
@@ -69,14 +70,14 @@ class TurnTable:
         if not role and (not speaker or "role" in self._fields):
             column = self._sheet.columns[self._fields.get("role", self._fields.get("speaker", 0))]
             raise DataError(f"{at}: the column {column} is empty; say who speaks")
-        meta = {name: cells[i] for i, name in self.others.items() if cells[i] and i not in shared}
+        turn_meta = {name: cells[i] for i, name in self.others.items() if cells[i] and i not in shared}
         if time := self._time(cells):
-            meta["time"] = time
+            turn_meta[meta.TIME.name] = time
         return {
             "role": self._spellings.setdefault(role.casefold(), role) if role else speaker,
             "text": cells[self._fields["text"]],
             "speaker": (role and speaker) or None,
-            "meta": meta or None,
+            "meta": turn_meta or None,
         }
 
     def _time(self, cells: list[str]) -> str:
