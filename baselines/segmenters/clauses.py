@@ -6,22 +6,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from qads.baselines.segmenters.languages import Language, Word, language
+from qads.baselines.segmenters.lexicon import Lexicon, Word, lexicon
 from qads.dataset.labels.clauses import sentence_numbers, title_length
 from qads.dataset.language import HAN, takes_english_rules
 from qads.schemas.records import Post
 
 # Of a longer clause only the two ends are read, which bounds the time that any post can take.
 _READ_CHARACTERS = 240
-KINDS_OF_QUESTION = frozenset({"why", "how", "when", "where", "who", "how_much"})
-_QUESTION_WORDS = KINDS_OF_QUESTION | {"question_word", "yes_or_no", "what_to_do"}
+QUESTION_TYPES = frozenset({"why", "how", "when", "where", "who", "how_much"})
+_QUESTION_WORDS = QUESTION_TYPES | {"question_word", "yes_or_no", "what_to_do"}
 _UNIT = re.compile(rf"{HAN.pattern}|(?:(?!{HAN.pattern})[^\W_])+")
 
 
 @dataclass(frozen=True)
 class Clause:
     text: str  # After NFKC and case folding.
-    language: Language
+    lexicon: Lexicon
     cues: frozenset[str]
     sentence: int
     in_title: bool
@@ -29,7 +29,7 @@ class Clause:
 
     @cached_property
     def words(self) -> list[Word]:
-        return self.language.words(self.text, self.synonyms)
+        return self.lexicon.words(self.text, self.synonyms)
 
     @cached_property
     def units(self) -> list[str]:
@@ -51,9 +51,9 @@ class Clause:
         return max(1.0, sum(1.0 if len(unit) == 1 else 1.5 for unit in self.units))
 
     @cached_property
-    def substance(self) -> int:
+    def content_length(self) -> int:
         """How many units are left without the words of greetings, thanks and pleas."""
-        return len(_UNIT.findall(self.language.filler.sub(" ", self.text)))
+        return len(_UNIT.findall(self.lexicon.filler.sub(" ", self.text)))
 
 
 def read_clauses(post: Post, synonyms: bool = True) -> list[Clause]:
@@ -62,10 +62,10 @@ def read_clauses(post: Post, synonyms: bool = True) -> list[Clause]:
     for index, (text, sentence) in enumerate(zip(post.texts, sentence_numbers(post))):
         if len(text) > _READ_CHARACTERS:
             text = f"{text[: _READ_CHARACTERS // 2]} {text[-_READ_CHARACTERS // 2 :]}"
-        foreign = takes_english_rules(text) and (english or len(text.split()) > 2)
-        tongue = language("english" if foreign else "chinese")
-        text = " ".join(unicodedata.normalize("NFKC", text).casefold().translate(tongue.spelling).split())
-        clauses.append(Clause(text, tongue, _cues(text, tongue), sentence, index < title, synonyms))
+        in_english = takes_english_rules(text) and (english or len(text.split()) > 2)
+        language = lexicon("english" if in_english else "chinese")
+        text = " ".join(unicodedata.normalize("NFKC", text).casefold().translate(language.spelling).split())
+        clauses.append(Clause(text, language, _cues(text, language), sentence, index < title, synonyms))
     return clauses
 
 
@@ -77,8 +77,8 @@ def joined(clauses: Sequence[Clause]) -> Clause:
     return replace(clauses[0], text=" ".join(clause.text for clause in clauses), cues=cues)
 
 
-def _cues(text: str, tongue: Language) -> frozenset[str]:
-    asking = tongue.not_asking.sub("_", text)
+def _cues(text: str, language: Lexicon) -> frozenset[str]:
+    asking = language.not_asking.sub("_", text)
     return frozenset(
-        cue for cue, pattern in tongue.cues.items() if pattern.search(asking if cue in _QUESTION_WORDS else text)
+        cue for cue, pattern in language.cues.items() if pattern.search(asking if cue in _QUESTION_WORDS else text)
     )

@@ -8,14 +8,13 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack, vstack
 
 from qads.baselines.model import Arrays
-
-Floats = NDArray[np.float64]
+from qads.dataset.arrays import Floats
 
 _NEVER = -10.0
 
 
 class Linear(NamedTuple):
-    """Weights of measured features, of hashed n-grams (none, for some models), and the bias."""
+    """Weights of dense features, of hashed n-grams (none, for some models), and the bias."""
 
     weights: Floats
     ngram_weights: Floats
@@ -23,9 +22,9 @@ class Linear(NamedTuple):
 
     @classmethod
     def fit(
-        cls, rows: Floats, wanted: Sequence[bool] | NDArray[Any], *, freedom: float, ngrams: csr_array | None = None
+        cls, rows: Floats, labels: Sequence[bool] | NDArray[Any], *, C: float, ngrams: csr_array | None = None
     ) -> Self:
-        """`freedom` is the inverse of the penalty on large weights, which scikit-learn calls C."""
+        """`C` is the inverse of the L2 penalty, as in scikit-learn."""
         from sklearn.linear_model import LogisticRegression
         from threadpoolctl import threadpool_limits
 
@@ -38,8 +37,8 @@ class Linear(NamedTuple):
         # An empty row of each class lets a few posts be learned from even if, say, none of them has a duplicate.
         table = vstack([table, csr_array((2, table.shape[1]))], format="csr")
         with threadpool_limits(1):
-            fitted = LogisticRegression(C=freedom, max_iter=1_000).fit(
-                table, [*wanted, False, True], sample_weight=[1.0] * len(rows) + [0.1, 0.1]
+            fitted = LogisticRegression(C=C, max_iter=1_000).fit(
+                table, [*labels, False, True], sample_weight=[1.0] * len(rows) + [0.1, 0.1]
             )
         weights, ngram_weights[seen] = np.split(fitted.coef_[0], [rows.shape[1]])
         return cls(weights, ngram_weights.astype(np.float16).astype(float), float(fitted.intercept_[0]))
@@ -56,17 +55,17 @@ class Linear(NamedTuple):
         return cls(arrays[name][:-1], arrays[f"{name}_ngrams"].astype(float), float(arrays[name][-1]))
 
 
-def scaling(rows: Floats) -> Floats:
-    """The mean and the spread of each column, for `scaled`."""
+def fit_scaler(rows: Floats) -> Floats:
+    """The mean and the standard deviation of each column, for `standardise`."""
     if not len(rows):
         return np.stack([np.zeros(rows.shape[1]), np.ones(rows.shape[1])])
     return np.stack([rows.mean(axis=0), np.maximum(rows.std(axis=0), 0.05)])
 
 
-def scaled(rows: Floats, by: Floats) -> Floats:
-    return (rows - by[0]) / by[1]
+def standardise(rows: Floats, scaler: Floats) -> Floats:
+    return (rows - scaler[0]) / scaler[1]
 
 
-def chance(logits: Floats) -> Floats:
+def sigmoid(logits: Floats) -> Floats:
     """Rounded, so that the last bit of a sum, which differs between machines, decides nothing."""
     return np.round(1 / (1 + np.exp(-logits.clip(-30, 30))), 6)

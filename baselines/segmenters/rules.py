@@ -10,7 +10,9 @@ ASKING = frozenset({"mark", "particle", "question_word", "yes_or_no", "request"}
 
 def rule_tags(clauses: Sequence[Clause], pleasantries: bool = True) -> list[Tag]:
     """Q, C or O for each clause. Without `pleasantries`, none is O."""
-    tags: list[Tag] = ["O" if pleasantries and is_pleasantry(each) else "Q" if _asks(each) else "C" for each in clauses]
+    tags: list[Tag] = [
+        "O" if pleasantries and is_pleasantry(clause) else "Q" if _asks(clause) else "C" for clause in clauses
+    ]
     for index, clause in enumerate(clauses[1:], 1):
         before = clauses[index - 1]
         # In "A, or B?" both halves ask, though only one may show it.
@@ -28,9 +30,9 @@ def rule_tags(clauses: Sequence[Clause], pleasantries: bool = True) -> list[Tag]
 def is_pleasantry(clause: Clause) -> bool:
     if clause.cues & (ASKING - {"request"}):
         # 有人知道吗 asks nothing, but 要请律师吗 does, though it has only such words as a plea has.
-        return "plea" in clause.cues and clause.substance == 0
-    allowed = 0 if clause.language.name == "english" else len(clause.units) // 4
-    return "polite" in clause.cues and clause.substance <= allowed
+        return "plea" in clause.cues and clause.content_length == 0
+    allowed = 0 if clause.lexicon.name == "english" else len(clause.units) // 4
+    return "polite" in clause.cues and clause.content_length <= allowed
 
 
 def _asks(clause: Clause) -> bool:

@@ -1,4 +1,4 @@
-"""How alike the clauses of a post are. Each measure is a square matrix over them."""
+"""Similarity between the clauses of a post. Each measure is a square matrix over them."""
 
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
@@ -6,16 +6,15 @@ from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from qads.baselines.segmenters.clauses import KINDS_OF_QUESTION, Clause
+from qads.baselines.segmenters.clauses import QUESTION_TYPES, Clause
+from qads.dataset.arrays import Floats
 from qads.schemas.rules import Link, Tag
 
-Floats = NDArray[np.float64]
 Bag = Mapping[Any, float]
 
-_DENIALS = frozenset("不没无未能会要用可该")  # With the verbs that jieba joins to them, as in 不能.
-_LONGEST_THING = 6  # In Han characters, or words.
+_NEGATIONS = frozenset("不没无未能会要用可该")  # With the verbs that jieba joins to them, as in 不能.
+_LONGEST_SLOT = 6  # In Han characters, or words.
 
 
 def shared_columns(bags: Sequence[Bag]) -> Floats:
@@ -46,7 +45,7 @@ def bigrams(clause: Clause) -> Bag:
     return dict.fromkeys(pairwise(clause.units), 1.0)
 
 
-def common_lengths(sequences: Sequence[Sequence[str]]) -> Floats:
+def lcs_lengths(sequences: Sequence[Sequence[str]]) -> Floats:
     """The length of the longest common subsequence of each two, by the bit-parallel method of Crochemore et al."""
     # All the sequences lie in one integer, a zero bit between each two to stop the carry, so one pass serves them all.
     places: dict[str, int] = {}
@@ -68,18 +67,22 @@ def common_lengths(sequences: Sequence[Sequence[str]]) -> Floats:
     return lengths
 
 
-def drop_repeats(
-    clauses: Sequence[Clause], tags: Sequence[Tag | None], alike: Floats, limit: float, worth: Sequence[float]
+def drop_duplicates(
+    clauses: Sequence[Clause],
+    tags: Sequence[Tag | None],
+    similarity: Floats,
+    threshold: float,
+    priority: Sequence[float],
 ) -> list[Link]:
-    """`[dropped, kept]` for each clause that is more alike than `limit` to one of its tag which is worth more."""
+    """`[dropped, kept]` for each clause over `threshold` in similarity to a higher-priority one of its tag."""
     kept: list[int] = []
     dropped = []
-    for clause in sorted(range(len(clauses)), key=lambda index: -worth[index]):
-        units, row = clauses[clause].units, alike[clause].tolist()
-        rivals = [each for each in kept if tags[each] == tags[clause] != "O"]
-        rivals = [each for each in rivals if row[each] > limit or clauses[each].units == units]
-        for other in sorted(rivals, key=lambda index: -row[index]):
-            if tags[clause] != "Q" or not asks_otherwise(clauses[clause], clauses[other]):
+    for clause in sorted(range(len(clauses)), key=lambda index: -priority[index]):
+        units, row = clauses[clause].units, similarity[clause].tolist()
+        same_tag = [other for other in kept if tags[other] == tags[clause] != "O"]
+        matches = [other for other in same_tag if row[other] > threshold or clauses[other].units == units]
+        for other in sorted(matches, key=lambda index: -row[index]):
+            if tags[clause] != "Q" or not ask_different_things(clauses[clause], clauses[other]):
                 dropped.append((clause, other))
                 break
         else:
@@ -87,16 +90,16 @@ def drop_repeats(
     return sorted(dropped)
 
 
-def asks_otherwise(first: Clause, second: Clause) -> bool:
-    """Whether two questions differ in a way that no likeness makes up for, so that neither may be dropped.
+def ask_different_things(first: Clause, second: Clause) -> bool:
+    """Whether two questions differ in a way that no similarity makes up for, so that neither may be dropped.
 
-    They ask for different kinds of answer, or one denies what the other does not, or two things have changed places,
-    or they are one frame around different things.
+    They ask for different kinds of answer, or only one is negated, or two things have changed places,
+    or they are one template filled with different things.
     """
-    kinds = [each.cues & KINDS_OF_QUESTION for each in (first, second)]
+    kinds = [clause.cues & QUESTION_TYPES for clause in (first, second)]
     if all(kinds) and not kinds[0] & kinds[1]:
         return True
-    ours, theirs = ([unit for unit in each.topic_units if unit not in _DENIALS] for each in (first, second))
+    ours, theirs = ([unit for unit in clause.topic_units if unit not in _NEGATIONS] for clause in (first, second))
     if set(ours) != set(theirs):
         return are_parallel(first, second)
     swapped = ours != theirs and sorted(first.units) == sorted(second.units)
@@ -105,10 +108,10 @@ def asks_otherwise(first: Clause, second: Clause) -> bool:
 
 def are_parallel(first: Clause, second: Clause) -> bool:
     """Whether one becomes the other by changing a thing or two in one place, as 北京冷吗 becomes 上海冷吗."""
-    frames = []
+    templates = []
     for clause, other in (first, second), (second, first):
         own = [place for place, unit in enumerate(clause.topic_units) if unit not in other.topic_units]
-        if not 0 < len(own) <= _LONGEST_THING:
+        if not 0 < len(own) <= _LONGEST_SLOT:
             return False
-        frames.append((own[0], len(clause.topic_units) - own[-1]))
-    return frames[0] == frames[1]
+        templates.append((own[0], len(clause.topic_units) - own[-1]))
+    return templates[0] == templates[1]

@@ -19,7 +19,7 @@ _CLAUSE_OPENERS = (
     "(?:i|we|you|he|she|it|they|there|my|our|the|this|that|anyone|anybody|someone|somebody)"
 )
 _ABBREVIATIONS = ["mr", "mrs", "ms", "dr", "prof", "st", "vs", "approx", "cf", "fig", "inc", "ltd", r"\.[a-z]"]
-_NOT_ABBREVIATED = "".join(rf"(?<!\b{each})" for each in _ABBREVIATIONS) + r"(?!(?<=\betc)\.\ (?-i:[a-z]))"
+_NOT_ABBREVIATED = "".join(rf"(?<!\b{word})" for word in _ABBREVIATIONS) + r"(?!(?<=\betc)\.\ (?-i:[a-z]))"
 _NOT_NUMBERING = r"(?<!^\d)(?<![?!.:]\ \d)"
 # English commas also part the items of a list, so one ends a clause only before a word that opens another.
 _ENGLISH_END = re.compile(
@@ -39,8 +39,8 @@ def cut_clauses(*texts: str) -> list[str]:
     clauses = []
     for line in (line.strip() for text in texts for line in text.splitlines()):
         # A line of a Chinese post that has only a few foreign words, such as a list of brands, is still Chinese.
-        foreign = takes_english_rules(line) and (english or len(WORD.findall(line)) > 4)
-        ends = [match.end() for match in (_ENGLISH_END if foreign else _CHINESE_END).finditer(line)]
+        in_english = takes_english_rules(line) and (english or len(WORD.findall(line)) > 4)
+        ends = [match.end() for match in (_ENGLISH_END if in_english else _CHINESE_END).finditer(line)]
         pieces = (line[start:end] for start, end in zip([0, *ends], [*ends, len(line)]))
         clauses += [piece.strip() for piece in pieces if _LETTER.search(piece)]
     return clauses

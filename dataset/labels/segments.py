@@ -14,7 +14,7 @@ def make_segment(post: Post, question: int, context: list[int]) -> Segment:
     clauses = [post.texts[index] for index in sorted({question, *context})]
     # Chinese needs a space only where a clause has no mark of its own to end it, as a title often has not.
     spaced = takes_english_rules(" ".join(clauses))
-    text = "".join(each + " " if spaced or each[-1:].isalnum() else each for each in clauses[:-1]) + clauses[-1]
+    text = "".join(c + " " if spaced or c[-1:].isalnum() else c for c in clauses[:-1]) + clauses[-1]
     return Segment(question=question, context=context, text=text)
 
 

@@ -7,38 +7,39 @@ from itertools import groupby
 import numpy as np
 
 from qads.baselines.segmenters.clauses import Clause, joined
-from qads.baselines.segmenters.similarity import Floats, common_lengths, cosines, coverage, drop_repeats
+from qads.baselines.segmenters.similarity import cosines, coverage, drop_duplicates, lcs_lengths
+from qads.dataset.arrays import Floats
 from qads.dataset.labels.segments import kept_clauses
 from qads.schemas.records import Labelling
 from qads.schemas.rules import Link, Tag
 
-_REPEATS = 1.3
+_DUPLICATE_THRESHOLD = 1.3
 _TERM = 2 / 3
 
 
 def similarity(clauses: Sequence[Clause]) -> Floats:
     """Common subsequence + shared words + cosine, each up to 2/3. The first two are shares of the shorter clause."""
     sizes = np.array([len(clause.units) or 1 for clause in clauses])
-    common = common_lengths([clause.units for clause in clauses]) / np.minimum.outer(sizes, sizes)
+    common = lcs_lengths([clause.units for clause in clauses]) / np.minimum.outer(sizes, sizes)
     shared = coverage([dict.fromkeys(clause.topic, 1.0) for clause in clauses])
     cosine = cosines([Counter(word.text for word in clause.words) for clause in clauses])
     return (_TERM * (common + np.where(sizes[:, None] <= sizes, shared, shared.T) + cosine)).round(6)
 
 
-def find_repeats(clauses: Sequence[Clause], tags: Sequence[Tag | None]) -> list[Link]:
+def find_duplicates(clauses: Sequence[Clause], tags: Sequence[Tag | None]) -> list[Link]:
     """Each clause is compared with the others of its tag, and with all that another sentence has of that tag."""
     members: dict[tuple[int, Tag | None], list[int]] = {}
     for index, clause in enumerate(clauses):
         members.setdefault((clause.sentence, tags[index]), []).append(index)
     sentences = [group for group in members.values() if len(group) > 1]
-    alike = similarity([*clauses, *(joined([clauses[index] for index in group]) for group in sentences)])
-    direct = alike[: len(clauses), : len(clauses)].copy()
+    scores = similarity([*clauses, *(joined([clauses[index] for index in group]) for group in sentences)])
+    direct = scores[: len(clauses), : len(clauses)].copy()
     for column, group in enumerate(sentences, len(clauses)):
-        # A duplicate names one clause, so the likeness to a sentence goes to the clause of it that is most alike.
+        # A duplicate names one clause, so the similarity to a sentence goes to the clause of it that is most similar.
         outside = np.setdiff1d(np.arange(len(clauses)), group)
         nearest = np.array(group)[direct[:, group][outside].argmax(axis=1)]
-        alike[outside, nearest] = np.maximum(alike[outside, nearest], alike[outside, column])
-    return drop_repeats(clauses, tags, alike, _REPEATS, [clause.length for clause in clauses])
+        scores[outside, nearest] = np.maximum(scores[outside, nearest], scores[outside, column])
+    return drop_duplicates(clauses, tags, scores, _DUPLICATE_THRESHOLD, [clause.length for clause in clauses])
 
 
 def vertices(clauses: Sequence[Clause], labelling: Labelling, join: bool) -> list[list[int]]:

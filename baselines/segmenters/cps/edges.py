@@ -10,26 +10,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qads.baselines.model import Arrays
-from qads.baselines.segmenters.base import Indices
 from qads.baselines.segmenters.clauses import Clause
-from qads.baselines.segmenters.languages import PARTS_OF_SPEECH
-from qads.baselines.segmenters.linear import Floats, Linear, chance, scaled, scaling
+from qads.baselines.segmenters.lexicon import PARTS_OF_SPEECH
+from qads.baselines.segmenters.linear import Linear, fit_scaler, sigmoid, standardise
 from qads.baselines.segmenters.similarity import shared_columns
+from qads.dataset.arrays import Floats, Ints
 
 Pairs = NDArray[np.uint64]
 
 _FREQUENT = 3
 _SMOOTHING = 0.5
-_SHIFT = 0.62  # Takes a chance of 0.35 to a weight of 0.5.
+_SHIFT = 0.62  # Takes a probability of 0.35 to a weight of 0.5.
 
 
 class Example(NamedTuple):
     """The vertices of one post, where each stands in it, its possible edges and which of those are links."""
 
     vertices: list[Clause]
-    places: Indices
-    source: Indices
-    target: Indices
+    positions: Ints
+    source: Ints
+    target: Ints
     linked: NDArray[np.bool_]
 
 
@@ -47,21 +47,24 @@ class EdgeClassifier(NamedTuple):
         frequent = np.array(sorted(pair for pair, count in counts.items() if count >= _FREQUENT), np.uint64)
         tables = []
         for example, pairs in zip(examples, own):
-            # A pair that is frequent only thanks to this post would give its links away.
-            unfair = np.array([pair for pair in pairs if counts[pair] == _FREQUENT], np.uint64)
-            tables.append(edge_features(*example[:4], np.setdiff1d(frequent, unfair)))
-        rows, wanted = np.vstack(tables), np.concatenate([example.linked for example in examples])
-        scale = scaling(rows)
-        rows, wanted = np.vstack([scaled(rows, scale), np.zeros((2, rows.shape[1]))]), np.append(wanted, [False, True])
-        svm = LinearSVC(C=0.01, dual=False).fit(rows, wanted)
-        platt = Linear.fit(svm.decision_function(rows)[:, None], wanted, freedom=100)
+            # A pair that is frequent only thanks to this post would leak its labels.
+            leaking = np.array([pair for pair in pairs if counts[pair] == _FREQUENT], np.uint64)
+            tables.append(edge_features(*example[:4], np.setdiff1d(frequent, leaking)))
+        rows, labels = np.vstack(tables), np.concatenate([example.linked for example in examples])
+        scale = fit_scaler(rows)
+        rows, labels = (
+            np.vstack([standardise(rows, scale), np.zeros((2, rows.shape[1]))]),
+            np.append(labels, [False, True]),
+        )
+        svm = LinearSVC(C=0.01, dual=False).fit(rows, labels)
+        platt = Linear.fit(svm.decision_function(rows)[:, None], labels, C=100)
         # Moved so that a weight of 0.5, the paper's floor, is where F1 is highest rather than where links are likelier.
         slope, bias = platt.weights[0], platt.bias + _SHIFT
         return cls(scale, Linear(slope * svm.coef_[0], np.zeros(0), slope * svm.intercept_[0] + bias), frequent)
 
-    def weigh(self, vertices: Sequence[Clause], places: Indices, source: Indices, target: Indices) -> Floats:
-        rows = edge_features(vertices, places, source, target, self.word_pairs)
-        return chance(self.svm.logits(scaled(rows, self.scale)))
+    def weigh(self, vertices: Sequence[Clause], positions: Ints, source: Ints, target: Ints) -> Floats:
+        rows = edge_features(vertices, positions, source, target, self.word_pairs)
+        return sigmoid(self.svm.logits(standardise(rows, self.scale)))
 
     def arrays(self) -> Arrays:
         return {"scale": self.scale, **self.svm.arrays("svm"), "word_pairs": self.word_pairs}
@@ -71,30 +74,28 @@ class EdgeClassifier(NamedTuple):
         return cls(arrays["scale"], Linear.of_arrays(arrays, "svm"), arrays["word_pairs"])
 
 
-def edge_features(
-    vertices: Sequence[Clause], places: Indices, source: Indices, target: Indices, word_pairs: Pairs
-) -> Floats:
+def edge_features(vertices: Sequence[Clause], positions: Ints, source: Ints, target: Ints, word_pairs: Pairs) -> Floats:
     length = np.array([vertex.length for vertex in vertices])
     sentence = np.array([vertex.sentence for vertex in vertices])
-    parts = np.array([[any(w.part == part for w in each.words) for part in PARTS_OF_SPEECH] for each in vertices])
+    parts = np.array([[any(w.part == part for w in v.words) for part in PARTS_OF_SPEECH] for v in vertices])
     conjunctions = _paired_conjunctions(vertices)
-    return np.column_stack(
-        [
-            _divergences(vertices)[source, target],
-            np.log1p(_summed_cosines(vertices)[source, target]),
-            np.where(places[source] < places[target], conjunctions[source, target], conjunctions[target, source]),
-            sentence[source] == sentence[target],
-            parts[source],
-            parts[target],
-            np.log(np.minimum(length[source], length[target])),
-            np.log(length[source] / length[target]),
-            np.log1p(_frequent_pairs(vertices, word_pairs)[source, target]),
-        ]
-    )
+    in_order = positions[source] < positions[target]
+    columns = {
+        "kl_divergence": _divergences(vertices)[source, target],
+        "word_cosines": np.log1p(_summed_cosines(vertices)[source, target]),
+        "paired_conjunctions": np.where(in_order, conjunctions[source, target], conjunctions[target, source]),
+        "same_sentence": sentence[source] == sentence[target],
+        **{f"source_has_{part}": column for part, column in zip(PARTS_OF_SPEECH, parts[source].T)},
+        **{f"target_has_{part}": column for part, column in zip(PARTS_OF_SPEECH, parts[target].T)},
+        "log_shorter_length": np.log(np.minimum(length[source], length[target])),
+        "log_length_ratio": np.log(length[source] / length[target]),
+        "frequent_word_pairs": np.log1p(_frequent_pairs(vertices, word_pairs)[source, target]),
+    }
+    return np.column_stack(list(columns.values()))
 
 
 def _divergences(vertices: Sequence[Clause]) -> Floats:
-    """KL(u || v) of unigram models that are each mixed with the whole post's, so that no word has a chance of 0."""
+    """KL(u || v) of unigram models that are each mixed with the whole post's, so that no probability is 0."""
     counts = [Counter(word.text for word in vertex.words) for vertex in vertices]
     columns = {word: column for column, word in enumerate({word: 0 for bag in counts for word in bag})}
     models = np.zeros((len(counts), len(columns)))
@@ -124,8 +125,8 @@ def _summed_cosines(vertices: Sequence[Clause]) -> Floats:
 
 def _paired_conjunctions(vertices: Sequence[Clause]) -> NDArray[np.bool_]:
     """Whether u has the first of a pair of conjunctions, and v the second."""
-    pairs = [pair for tongue in dict.fromkeys(each.language for each in vertices) for pair in tongue.conjunctions]
-    found = np.array([[[bool(half.search(each.text)) for half in pair] for pair in pairs] for each in vertices])
+    pairs = [pair for lexicon in dict.fromkeys(v.lexicon for v in vertices) for pair in lexicon.conjunctions]
+    found = np.array([[[bool(half.search(vertex.text)) for half in pair] for pair in pairs] for vertex in vertices])
     return found[:, :, 0] @ found[:, :, 1].T
 
 

@@ -4,9 +4,8 @@ Vertices are numbered contexts first, and an edge runs from a lower number to a 
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from qads.dataset.arrays import Floats
 
 EDGE = 0.5
 

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from qads.baselines.model import Training, read_arrays, write_arrays
-from qads.baselines.segmenters.base import Segmenter, lessons, strongest
+from qads.baselines.segmenters.base import Segmenter, top_links, training_posts
 from qads.baselines.segmenters.clauses import Clause, joined, read_clauses
 from qads.baselines.segmenters.cps import compression, graph
 from qads.baselines.segmenters.cps.edges import EdgeClassifier, Example
@@ -52,15 +52,15 @@ class CpsSegmenter(Segmenter):
         model.name, model.learned = "-without-".join([self.name, *stages]), self.learned
         return model
 
-    def _label_post(self, post: Post, given: Labelling | None) -> Labelling:
+    def label_post(self, post: Post, given: Labelling | None) -> Labelling:
         clauses = read_clauses(post, "synonyms" in self._stages)
         if given:
             labelling = Labelling(tags=given.tags, duplicates=given.duplicates or [])
         else:
             tags = self._tags(clauses)
-            repeats = compression.find_repeats(clauses, tags) if "compression" in self._stages else []
-            labelling = Labelling(tags=[*tags], duplicates=repeats)
-        labelling.links = strongest(self._links(clauses, labelling))
+            duplicates = compression.find_duplicates(clauses, tags) if "compression" in self._stages else []
+            labelling = Labelling(tags=[*tags], duplicates=duplicates)
+        labelling.links = top_links(self._links(clauses, labelling))
         return labelling
 
     def _tags(self, clauses: Sequence[Clause]) -> list[Tag]:
@@ -87,7 +87,7 @@ class CpsSegmenter(Segmenter):
         if "propagation" in self._stages:
             authorities: graph.Floats = np.ones(len(groups))
             if "authority" in self._stages:
-                salient = [sum(w.weight > _SALIENT for w in each.words) / max(1, len(each.words)) for each in vertices]
+                salient = [sum(w.weight > _SALIENT for w in v.words) / max(1, len(v.words)) for v in vertices]
                 authorities = graph.authority(weights, np.array(salient))
             weights = graph.propagate(weights, authorities, self._gain)
         lowest = graph.cut_off(weights[:, questions]) if "cutoff" in self._stages else graph.EDGE
@@ -104,8 +104,8 @@ class CpsSegmenter(Segmenter):
         apart = np.abs(sentence[source] - sentence[target])
         weights = np.zeros((len(groups), len(groups)))
         if "svm" in self._stages:
-            places = np.array([group[0] for group in groups])
-            weights[source, target] = self._edges.weigh(vertices, places, source, target)
+            positions = np.array([group[0] for group in groups])
+            weights[source, target] = self._edges.weigh(vertices, positions, source, target)
         else:
             weights[source, target] = 1 / (1 + apart)
         if "clauses" not in self._stages:
@@ -119,16 +119,16 @@ class CpsSegmenter(Segmenter):
                 raise UsageError(f"a stage is on or off: write {stage}=true or {stage}=false, not {stage}={value}")
         stages = {stage for stage in cls.options if training.options.get(stage, True)}
         examples = []
-        for post, gold in zip(*lessons(records)):
+        for post, gold in zip(*training_posts(records)):
             clauses, links = read_clauses(post, "synonyms" in stages), set(gold.links)
             groups = compression.vertices(clauses, gold, "joining" in stages)
             # Only edges into questions are labelled. A joined context is linked if half of its clauses are.
             edges = [(u, v) for v, group in enumerate(groups) if gold.tags[group[0]] == "Q" for u in range(v)]
             if edges:
-                linked = [np.mean([(each, groups[v][0]) in links for each in groups[u]]) >= 0.5 for u, v in edges]
+                linked = [np.mean([(i, groups[v][0]) in links for i in groups[u]]) >= 0.5 for u, v in edges]
                 vertices = [joined([clauses[index] for index in group]) for group in groups]
-                places, (source, target) = np.array([group[0] for group in groups]), np.array(edges).T
-                examples.append(Example(vertices, places, source, target, np.array(linked)))
+                positions, (source, target) = np.array([group[0] for group in groups]), np.array(edges).T
+                examples.append(Example(vertices, positions, source, target, np.array(linked)))
         return cls(kind, EdgeClassifier.fit(examples), stages)
 
     def write(self, folder: Path) -> dict[str, Any]:

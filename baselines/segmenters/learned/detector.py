@@ -10,16 +10,18 @@ from scipy.sparse import csr_array
 from qads.baselines.model import Arrays
 from qads.baselines.ngrams import characters
 from qads.baselines.segmenters.clauses import Clause
-from qads.baselines.segmenters.learned.features import PostFeatures
-from qads.baselines.segmenters.linear import Floats, Linear, chance
+from qads.baselines.segmenters.learned.features.post import PostFeatures, as_matrix
+from qads.baselines.segmenters.learned.features.tags import tag_features
+from qads.baselines.segmenters.linear import Linear, sigmoid
 from qads.baselines.segmenters.rules import rule_tags
+from qads.dataset.arrays import Floats
 from qads.schemas.records import Labelling
 from qads.schemas.rules import Tag
 
 _LANGUAGES = ("chinese", "english")
 _CLAUSES_TO_LEARN_A_LANGUAGE = 100
-_ASKS = 0.45
-_TRUST_IN_RULES = 0.9
+_QUESTION_THRESHOLD = 0.45
+_RULE_CONFIDENCE = 0.9
 
 
 class Detector(NamedTuple):
@@ -30,32 +32,33 @@ class Detector(NamedTuple):
     @classmethod
     def fit(cls, posts: Sequence[PostFeatures], golds: Sequence[Labelling]) -> Self:
         clauses = [clause for post in posts for clause in post.clauses]
-        rows, ngrams = np.vstack([post.of_tags() for post in posts]), _ngrams(clauses)
+        rows, ngrams = np.vstack([as_matrix(tag_features(post)) for post in posts]), _ngrams(clauses)
         tags = np.array([tag for gold in golds for tag in gold.tags])
         others = np.flatnonzero(tags != "Q")
-        seen = Counter(clause.language.name for clause in clauses)
+        seen = Counter(clause.lexicon.name for clause in clauses)
         return cls(
-            Linear.fit(rows, tags == "Q", freedom=0.7, ngrams=ngrams),
-            Linear.fit(rows[others], tags[others] == "O", freedom=2, ngrams=ngrams[others]),
+            Linear.fit(rows, tags == "Q", C=0.7, ngrams=ngrams),
+            Linear.fit(rows[others], tags[others] == "O", C=2, ngrams=ngrams[others]),
             frozenset(name for name in seen if seen[name] >= _CLAUSES_TO_LEARN_A_LANGUAGE),
         )
 
     def tag(self, post: PostFeatures) -> tuple[list[Tag], Floats]:
-        """The tag of each clause, and the chance that it is right."""
-        rows, ngrams = post.of_tags(), _ngrams(post.clauses)
-        asks, greets = chance(self.question.logits(rows, ngrams)), chance(self.pleasantry.logits(rows, ngrams))
-        tags, trust = rule_tags(post.clauses), np.full(len(rows), _TRUST_IN_RULES)
+        """The tag of each clause, and the probability that it is right."""
+        rows, ngrams = as_matrix(tag_features(post)), _ngrams(post.clauses)
+        question = sigmoid(self.question.logits(rows, ngrams))
+        pleasantry = sigmoid(self.pleasantry.logits(rows, ngrams))
+        tags, confidence = rule_tags(post.clauses), np.full(len(rows), _RULE_CONFIDENCE)
         by_rule = [index for index, tag in enumerate(tags) if tag == "Q"]
         for index, clause in enumerate(post.clauses):
-            if clause.language.name in self.languages:
-                tags[index] = "Q" if asks[index] > _ASKS else "O" if greets[index] > 0.5 else "C"
-                otherwise = (1 - asks[index]) * max(greets[index], 1 - greets[index])
-                trust[index] = asks[index] if tags[index] == "Q" else otherwise
+            if clause.lexicon.name in self.languages:
+                tags[index] = "Q" if question[index] > _QUESTION_THRESHOLD else "O" if pleasantry[index] > 0.5 else "C"
+                otherwise = (1 - question[index]) * max(pleasantry[index], 1 - pleasantry[index])
+                confidence[index] = question[index] if tags[index] == "Q" else otherwise
         if by_rule and "Q" not in tags:
             # People post in order to ask, so a doubtful question counts where there is no better one.
-            best = max(by_rule, key=lambda index: asks[index])
-            tags[best], trust[best] = "Q", asks[best]
-        return tags, trust
+            best = max(by_rule, key=lambda index: question[index])
+            tags[best], confidence[best] = "Q", question[best]
+        return tags, confidence
 
     def arrays(self) -> Arrays:
         known = np.array([name in self.languages for name in _LANGUAGES])

@@ -1,7 +1,7 @@
 import pytest
 
 from qads.baselines.segmenters.clauses import read_clauses
-from qads.baselines.segmenters.languages import language
+from qads.baselines.segmenters.lexicon import lexicon
 from qads.baselines.segmenters.rules import rule_tags
 from qads.dataset.labels.clauses import as_post
 from qads.schemas import Post
@@ -27,4 +27,4 @@ def test_tags(text, tags):
 
 
 def test_both_languages_have_the_same_cues():
-    assert language("chinese").cues.keys() == language("english").cues.keys()
+    assert lexicon("chinese").cues.keys() == lexicon("english").cues.keys()

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from qads.baselines import Training, evaluate, load_model, predict, train
 from qads.baselines.model import BUNDLED
-from qads.baselines.segmenters.base import MOST_CONTEXT
+from qads.baselines.segmenters.base import MAX_CONTEXT
 from qads.baselines.segmenters.cps.segmenter import STAGES
 from qads.dataset import read_records
 from qads.schemas import DataError, Labelling, Post, UsageError
@@ -107,7 +107,7 @@ def test_the_longest_post(kind):
     post = segment(kind, "".join(f"我买了{n}号保险，第{n}份怎么退？" for n in range(250)))
     check(post)
     assert len(post.segments) == 250
-    assert max(len(each.context) for each in post.segments) <= MOST_CONTEXT
+    assert max(len(each.context) for each in post.segments) <= MAX_CONTEXT
 
 
 @pytest.mark.parametrize("kind", KINDS)

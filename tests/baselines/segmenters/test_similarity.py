@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qads.baselines.segmenters.clauses import read_clauses
-from qads.baselines.segmenters.cps.compression import find_repeats, similarity, vertices
-from qads.baselines.segmenters.similarity import common_lengths
+from qads.baselines.segmenters.cps.compression import find_duplicates, similarity, vertices
+from qads.baselines.segmenters.similarity import lcs_lengths
 from qads.schemas import Labelling, Post
 
 
@@ -22,8 +22,8 @@ def plain_length(a, b):
 
 
 @given(st.lists(st.text("abc", max_size=9), min_size=1, max_size=5))
-def test_common_lengths_agree_with_the_definition(texts):
-    assert common_lengths(texts).tolist() == [[plain_length(a, b) for b in texts] for a in texts]
+def test_lcs_lengths_agree_with_the_definition(texts):
+    assert lcs_lengths(texts).tolist() == [[plain_length(a, b) for b in texts] for a in texts]
 
 
 def test_similarity_worked_by_hand():
@@ -35,7 +35,7 @@ def test_similarity_worked_by_hand():
 def test_a_clause_that_repeats_a_whole_sentence_is_dropped():
     clauses = read("red van hit gate.", "a big red van came along,", "then hit the old iron gate.")
     assert similarity(clauses)[0, 1:].max() < 1.3
-    assert [dropped for dropped, _ in find_repeats(clauses, ["C", "C", "C"])] == [0]
+    assert [dropped for dropped, _ in find_duplicates(clauses, ["C", "C", "C"])] == [0]
 
 
 def test_only_neighbouring_contexts_of_one_sentence_are_joined():

@@ -24,7 +24,7 @@ class Word(NamedTuple):
     noun: bool
 
 
-class Language:
+class Lexicon:
     def __init__(self, name: str) -> None:
         lists = tomllib.loads((Path(__file__).with_name("data") / f"{name}.toml").read_text(encoding="utf-8"))
         self.name = name
@@ -60,8 +60,8 @@ class Language:
 
 
 @cache
-def language(name: str) -> Language:
-    return Language(name)
+def lexicon(name: str) -> Lexicon:
+    return Lexicon(name)
 
 
 @cache

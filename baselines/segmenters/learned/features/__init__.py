@@ -1,0 +1,1 @@
+"""The features of the learned segmenter, as named columns. Saved models depend on their values and order."""
