@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from qads.baselines.decoding import Beliefs
+from qads.baselines.decoding import Probabilities
 from qads.baselines.matchers.fast.matcher import FastMatcher
-from qads.baselines.matchers.fast.turns import Truth
+from qads.baselines.matchers.fast.turns import Gold
 from qads.baselines.model import Training, fingerprint
 from qads.baselines.predictions import predict_batch
 from qads.baselines.registry import load_model
 from qads.dataset.io.reports import Table
 from qads.dataset.readers.corpus import only_sessions
+from qads.schemas import meta
 from qads.schemas.errors import DataError
 from qads.schemas.records import Labelling, Record, Session
 
@@ -84,30 +85,27 @@ def audit(records: Iterable[Record], *, top: int = 100, seed: int = 0) -> Audit:
     for fold in range(_FOLDS):
         others = [session for i, session in enumerate(sessions) if i % _FOLDS != fold]
         model = FastMatcher.fit("fast", others, [], Training(seed=seed, options={"start": start}))
-        held = [each for each in sessions[fold::_FOLDS] if not (each.gold and each.gold.meta.get("review"))]
+        held = [session for session in sessions[fold::_FOLDS] if not meta.REVIEW.get(session.gold)]
         predicted.update((record.id, record) for record in predict_batch(model, False, held))
-        for (group, linking), (_, detecting) in zip(model._beliefs(held, True), model._beliefs(held, False)):
-            doubts += _doubts([held[i] for i in group], linking._replace(asks=detecting.asks), predicted)
+        for (group, linking), (_, detecting) in zip(model.probabilities(held, True), model.probabilities(held, False)):
+            doubts += _doubts([held[i] for i in group], linking._replace(is_question=detecting.is_question), predicted)
 
     doubts = sorted(doubts, key=lambda doubt: (doubt.probability, doubt.session, doubt.turn))[:top]
     turns: dict[str, list[int]] = {}
     for doubt in doubts:
         turns.setdefault(doubt.session, []).append(doubt.turn)
-    marked = [
-        predicted[id].model_copy(update={"meta": {**predicted[id].meta, "audit": {"turns": sorted(doubted)}}})
-        for id, doubted in turns.items()
-    ]
+    marked = [meta.AUDIT.added_to(predicted[id], {"turns": sorted(doubted)}) for id, doubted in turns.items()]
     return Audit(doubts, list(only_sessions(marked, "audit")), len(sessions), left_out)
 
 
-def _doubts(sessions: Sequence[Session], beliefs: Beliefs, predicted: dict[str, Record]) -> Iterator[Doubt]:
-    """The turns where the model disagrees. `beliefs` has the detector's questions, and links given the gold's."""
-    truth = Truth(sessions)
-    asks, answers, questions, chances = beliefs
-    linked = np.where(truth.answers < 0, 1 - np.bincount(answers, chances, len(asks)), _UNWEIGHED_LINK)
-    right = truth.answers[answers] == questions
-    linked[answers[right]] = chances[right]
-    probabilities = iter(np.where(truth.asks, asks, (1 - asks) * linked).clip(0).tolist())
+def _doubts(sessions: Sequence[Session], output: Probabilities, predicted: dict[str, Record]) -> Iterator[Doubt]:
+    """The turns where the model disagrees. `output` has detected questions, and links given the gold questions."""
+    targets = Gold(sessions)
+    asks, answers, questions, links = output
+    linked = np.where(targets.answers < 0, 1 - np.bincount(answers, links, len(asks)), _UNWEIGHED_LINK)
+    right = targets.answers[answers] == questions
+    linked[answers[right]] = links[right]
+    probabilities = iter(np.where(targets.asks, asks, (1 - asks) * linked).clip(0).tolist())
     for session in sessions:
         gold, prediction = session.complete_gold, predicted[session.id].prediction
         assert gold and prediction

@@ -9,37 +9,43 @@ from numpy.typing import NDArray
 from qads.schemas.records import Labelling, Session
 
 
-class Beliefs(NamedTuple):
-    """What a matcher makes of some sessions, whose turns are numbered straight through.
+class Probabilities(NamedTuple):
+    """A matcher's output for some sessions, whose turns are numbered straight through.
 
-    `asks` is each turn's probability of being a question. The other three run in parallel, one place for each pair:
-    `chances` is the probability that `answers` answers `questions`, an earlier turn of another role, if it is no
+    `is_question` is each turn's probability of being a question. The other three have an entry for each pair:
+    `links` is the probability that `answers` answers `questions`, an earlier turn of another role, if it is no
     question itself.
     """
 
-    asks: NDArray[np.floating[Any]]
+    is_question: NDArray[np.floating[Any]]
     answers: NDArray[np.intp]
     questions: NDArray[np.intp]
-    chances: NDArray[np.floating[Any]]
+    links: NDArray[np.floating[Any]]
+
+    asks = property(lambda self: self.is_question)
+    chances = property(lambda self: self.links)
 
 
-def decode(sessions: Sequence[Session], beliefs: Beliefs, threshold: float = 0.5) -> list[Labelling]:
+Beliefs = Probabilities
+
+
+def decode(sessions: Sequence[Session], probabilities: Probabilities, threshold: float = 0.5) -> list[Labelling]:
     """Each turn that is no question takes its likeliest question, the nearest of equals, if over `threshold`."""
-    asks, answers, questions, chances = beliefs
+    asks, answers, questions, link_probabilities = probabilities
     is_question = asks > 0.5
-    confidence = np.maximum(0, 1 - np.bincount(answers, chances, len(asks)))
-    viable = np.flatnonzero((chances > threshold) & is_question[questions] & ~is_question[answers])
-    viable = viable[np.lexsort((-questions[viable], -chances[viable], answers[viable]))]
+    confidence = np.maximum(0, 1 - np.bincount(answers, link_probabilities, len(asks)))
+    viable = np.flatnonzero((link_probabilities > threshold) & is_question[questions] & ~is_question[answers])
+    viable = viable[np.lexsort((-questions[viable], -link_probabilities[viable], answers[viable]))]
     best = viable[np.unique(answers[viable], return_index=True)[1]]
     linked = answers[best]
-    confidence[linked] = chances[best]
+    confidence[linked] = link_probabilities[best]
 
     bounds = np.cumsum([0, *(len(session.turns) for session in sessions)])
     first_turn = bounds[np.searchsorted(bounds, linked, "right") - 1]
     links = list(zip((linked - first_turn).tolist(), (questions[best] - first_turn).tolist()))
-    kinds = is_question.astype(int)
-    kinds[linked] = 2
-    tags = np.array(["O", "Q", "A"], object)[kinds].tolist()
+    tag_numbers = is_question.astype(int)
+    tag_numbers[linked] = 2
+    tags = np.array(["O", "Q", "A"], object)[tag_numbers].tolist()
     scores = np.where(is_question, asks, (1 - asks) * confidence).astype(float).clip(0, 1).round(3).tolist()
     turn_at, link_at = bounds.tolist(), np.searchsorted(linked, bounds).tolist()
     return [

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from qads.dataset.arrays import Bools, Ints
+
 Codes = NDArray[np.uint32]
-Indices = NDArray[np.intp]
 
 _START, _END, _SPACE = 2, 3, 32
 _FIRST_CJK = 0x2E80
@@ -24,11 +25,11 @@ class Symbols:
 
     def __init__(self, codes: Codes) -> None:
         self.codes = codes
-        self.bounds: Indices = np.append(np.flatnonzero(codes == _START), len(codes))
-        self.lengths: Indices = np.diff(self.bounds)
+        self.bounds: Ints = np.append(np.flatnonzero(codes == _START), len(codes))
+        self.lengths: Ints = np.diff(self.bounds)
 
     @cached_property
-    def owners(self) -> Indices:
+    def owners(self) -> Ints:
         """The text that each symbol belongs to."""
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
@@ -107,7 +108,7 @@ def _folding() -> Codes:
     return table
 
 
-def _is_mark(codes: Codes) -> NDArray[np.bool_]:
+def _is_mark(codes: Codes) -> Bools:
     marks = np.zeros(129, bool)
     marks[_code_points(string.punctuation)] = True
     return marks.take(codes, mode="clip")

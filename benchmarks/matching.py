@@ -38,7 +38,7 @@ def chinese() -> None:
     sessions, dev, fast = consultations("train-700"), consultations("dev-100"), load_model("fast")
     crossed: dict[bool, list[Record]] = {True: [], False: []}
     for fold in range(5):
-        model = train("fast", [each for i, each in enumerate(sessions) if i % 5 != fold], training=AFRESH)
+        model = train("fast", [session for i, session in enumerate(sessions) if i % 5 != fold], training=AFRESH)
         for use_gold, found in crossed.items():
             found += predict(sessions[fold::5], model, use_gold=use_gold)
     on_dev = {use_gold: list(predict(dev, fast, use_gold=use_gold)) for use_gold in crossed}
@@ -67,7 +67,9 @@ def chinese() -> None:
 
 def english() -> None:
     corpora = _english()
-    model = train("fast", some_unmarked(each for learned, _ in corpora.values() for each in learned), training=AFRESH)
+    model = train(
+        "fast", some_unmarked(session for learned, _ in corpora.values() for session in learned), training=AFRESH
+    )
     gains = []
     for name, (_, held) in corpora.items():
         ours, (best, rule) = raw_f1(held, model), max((raw_f1(held, rule), rule) for rule in RULES)
@@ -81,7 +83,7 @@ def curve() -> None:
     """Each English corpus in turn is the new domain, for weights that learned from the other two."""
     corpora, folder = _english(), SCRATCH / "other-domains"
     for name, (pool, held) in corpora.items():
-        others = [each for other, (learned, _) in corpora.items() if other != name for each in learned]
+        others = [session for other, (learned, _) in corpora.items() if other != name for session in learned]
         train("fast", others, training=AFRESH).save(folder)
         print(f"{name}, F1 from raw text with no labels: {raw_f1(held, str(folder)):.1f}")
         for size in 10, 30, 100:
@@ -109,10 +111,12 @@ def _english() -> dict[str, tuple[list[Session], list[Session]]]:
     read = {path.stem: list(read_records(path)) for path in (DATA / "english").iterdir()}
 
     def parted(sessions: list[Session]) -> tuple[list[Session], list[Session]]:
-        held = {each.id: each for each in sessions if zlib.crc32(each.meta["source_id"].encode()) % 4 == 0}
+        held = {session.id: session for session in sessions if zlib.crc32(session.meta["source_id"].encode()) % 4 == 0}
         # Many of Molweni's dialogues are overlapping windows of one chat.
-        seen = {text for each in held.values() for text in each.texts if len(text) > 40}
-        return [each for each in sessions if each.id not in held and seen.isdisjoint(each.texts)], list(held.values())
+        seen = {text for session in held.values() for text in session.texts if len(text) > 40}
+        return [session for session in sessions if session.id not in held and seen.isdisjoint(session.texts)], list(
+            held.values()
+        )
 
     return {
         "Molweni": parted(read["molweni-dev"]),
@@ -123,8 +127,10 @@ def _english() -> dict[str, tuple[list[Session], list[Session]]]:
 
 def _calibration_error(predicted: list[Record]) -> float:
     """The gap between the mean score and the share of turns that are right, averaged over ten bands of score."""
-    confidence = np.concatenate([each.prediction.scores for each in predicted])
-    wrong = [np.isin(range(len(each.turns)), differing_turns(each.gold, each.prediction)) for each in predicted]
+    confidence = np.concatenate([session.prediction.scores for session in predicted])
+    wrong = [
+        np.isin(range(len(session.turns)), differing_turns(session.gold, session.prediction)) for session in predicted
+    ]
     gaps = np.bincount((confidence * 9.999).astype(int), confidence - ~np.concatenate(wrong))
     return 100 * np.abs(gaps).sum() / len(confidence)
 

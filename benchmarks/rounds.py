@@ -18,8 +18,8 @@ SECOND_ROUND_TURNS = 3_000
 
 def suggestions() -> None:
     dev = list(predict(consultations("dev-100")))
-    blank = fmean(clicks(each, each.gold) for each in dev)
-    filled = fmean(clicks(each, each.gold, each.prediction) for each in dev)
+    blank = fmean(clicks(session, session.gold) for session in dev)
+    filled = fmean(clicks(session, session.gold, session.prediction) for session in dev)
     print(f"clicks: {blank:.1f} from blank, {filled:.1f} pre-filled, {blank / filled:.1f} times fewer (target 3)")
 
 
@@ -45,7 +45,7 @@ def selection() -> None:
         first, pool = shuffled[:FIRST_ROUND], shuffled[FIRST_ROUND:]
         unsure = most_uncertain(predict(pool, train("fast", first, training=AFRESH)), len(pool))
         results.append(
-            [raw_f1(dev, train("fast", first + _affordable(each), training=AFRESH)) for each in (unsure, pool)]
+            [raw_f1(dev, train("fast", first + _affordable(order), training=AFRESH)) for order in (unsure, pool)]
         )
     gaps = [unsure - drawn for unsure, drawn in results]
     unsure_f1, drawn_f1 = map(fmean, zip(*results))

@@ -1,23 +1,24 @@
 """The baseline that knows only how far back the question is: a linear layer on the one-hot distance."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from qads.baselines.decoding import Beliefs, decode
+from qads.baselines.decoding import Probabilities, decode
 from qads.baselines.matchers.rules import find_questions
 from qads.baselines.model import Model, Training
+from qads.dataset.arrays import Floats
 from qads.schemas.errors import DataError
 from qads.schemas.records import Labelling, Session
+from qads.schemas.rules import candidate_pairs
 
 SLOTS = 10
 
 
 class DistanceMatcher(Model[Session]):
-    def __init__(self, logits: NDArray[np.float64]) -> None:
+    def __init__(self, logits: Floats) -> None:
         super().__init__("distance")
         self._logits = logits
 
@@ -26,11 +27,11 @@ class DistanceMatcher(Model[Session]):
         pairs: list[tuple[int, int]] = []
         for session in records:
             found, offset = find_questions(session, use_gold), len(asks)
-            pairs += [(offset + answer, offset + question) for answer, question in _pairs(session.roles, found)]
+            pairs += [(offset + turn, offset + question) for turn, question in candidate_pairs(session.roles, found)]
             asks += found
         answers, questions = np.array(pairs, np.intp).reshape(-1, 2).T
-        chances = 1 / (1 + np.exp(-self._logits[np.minimum(answers - questions, SLOTS) - 1]))
-        return decode(records, Beliefs(np.array(asks, float), answers, questions, chances))
+        links = 1 / (1 + np.exp(-self._logits[np.minimum(answers - questions, SLOTS) - 1]))
+        return decode(records, Probabilities(np.array(asks, float), answers, questions, links))
 
     @classmethod
     def fit(cls, kind: str, records: Sequence[Session], dev: Sequence[Session], training: Training) -> Self:
@@ -40,7 +41,7 @@ class DistanceMatcher(Model[Session]):
         for session in records:
             assert session.complete_gold
             links = set(session.complete_gold.links)
-            for answer, question in _pairs(session.roles, find_questions(session, True)):
+            for answer, question in candidate_pairs(session.roles, find_questions(session, True)):
                 counts[int((answer, question) in links), min(answer - question, SLOTS) - 1] += 1
         if not counts[1].any():
             raise DataError("the gold has no link to learn from")
@@ -54,12 +55,3 @@ class DistanceMatcher(Model[Session]):
     @classmethod
     def read(cls, folder: Path, about: dict[str, Any]) -> Self:
         return cls(np.array(about["logits"], float).reshape(SLOTS))
-
-
-def _pairs(roles: list[str], asks: list[bool]) -> Iterator[tuple[int, int]]:
-    questions: list[int] = []
-    for turn, role in enumerate(roles):
-        if asks[turn]:
-            questions.append(turn)
-        else:
-            yield from ((turn, question) for question in questions if roles[question] != role)

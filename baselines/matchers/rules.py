@@ -6,7 +6,7 @@ from typing import Self
 
 from qads.baselines.model import Model
 from qads.schemas.records import Labelling, Session
-from qads.schemas.rules import Tag
+from qads.schemas.rules import Tag, is_candidate
 
 # A question mark in any language; in Chinese, where chat often has none, also a particle or a question word.
 _ASKS = re.compile(r"[?？]|吗|[么呢嘛]$|(?<![没有])什么|怎[么样]|如何|多[久少长大]|哪|请问|是否|(\w)[不没]\1")
@@ -30,12 +30,12 @@ class GreedyMatcher(Model[Session]):
         return [self._walk(session.roles, find_questions(session, use_gold)) for session in records]
 
     def _walk(self, roles: list[str], asks: list[bool]) -> Labelling:
-        tags: list[Tag | None] = ["Q" if each else "O" for each in asks]
+        tags: list[Tag | None] = ["Q" if is_question else "O" for is_question in asks]
         links, question = [], None
-        for turn, role in enumerate(roles):
+        for turn in range(len(roles)):
             if asks[turn]:
                 question = turn
-            elif question is not None and role != roles[question]:
+            elif question is not None and is_candidate(roles, turn, question):
                 tags[turn] = "A"
                 links.append((turn, question))
                 if "1" in self.kind:

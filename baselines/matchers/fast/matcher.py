@@ -1,4 +1,4 @@
-"""The model `fast`: weights for Chinese and for English, of which each session gets those of its script."""
+"""The model `fast`: weights for Chinese and for English, chosen for each session by its language."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -6,14 +6,14 @@ from typing import Any, Self
 
 from threadpoolctl import ThreadpoolController
 
-from qads.baselines.decoding import Beliefs, decode
+from qads.baselines.decoding import Probabilities, decode
 from qads.baselines.matchers.fast.turns import SCRIPTS, scripts_of
 from qads.baselines.matchers.fast.weights import Weights
 from qads.baselines.model import BUNDLED, Model, Training, read_about, read_arrays, write_arrays
 from qads.schemas.errors import UsageError
 from qads.schemas.records import Labelling, Session
 
-# A link is worth making at about half the F1 that is reached, not at one half.
+# The F1-optimal threshold is about half the best F1.
 THRESHOLD = 0.39
 SESSIONS_TO_START_AFRESH = 400
 _TURNS_AT_ONCE = 3_000
@@ -28,27 +28,29 @@ class FastMatcher(Model[Session]):
     def __init__(self, weights: dict[str, Weights]) -> None:
         super().__init__("fast")
         self._weights = weights
-        self.learned = frozenset().union(*(each.learned for each in weights.values()))
+        self.learned = frozenset().union(*(part.learned for part in weights.values()))
 
-    def _beliefs(self, sessions: Sequence[Session], use_gold: bool) -> Iterator[tuple[list[int], Beliefs]]:
-        """The sessions in groups of one script: their places in `sessions`, and what is believed of them."""
+    def probabilities(self, sessions: Sequence[Session], use_gold: bool) -> Iterator[tuple[list[int], Probabilities]]:
+        """The sessions in groups of one script: their places in `sessions`, and their probabilities."""
         scripts = scripts_of(sessions)
         for script in SCRIPTS:
             weights = self._weights.get(script) or next(iter(self._weights.values()))
             groups: dict[int, list[int]] = {}
             turns = 0
-            for i in (i for i, each in enumerate(scripts) if each == script):
+            for i in (i for i, found in enumerate(scripts) if found == script):
                 groups.setdefault(turns // _TURNS_AT_ONCE, []).append(i)
                 turns += len(sessions[i].turns)
             for group in groups.values():
                 with _threads.limit(limits=1):
-                    beliefs = weights.beliefs([sessions[i] for i in group], use_gold)
-                yield group, beliefs
+                    probabilities = weights.probabilities([sessions[i] for i in group], use_gold)
+                yield group, probabilities
+
+    _beliefs = probabilities
 
     def label(self, records: Sequence[Session], use_gold: bool) -> list[Labelling]:
         found: dict[int, Labelling] = {}
-        for group, beliefs in self._beliefs(records, use_gold):
-            found.update(zip(group, decode([records[i] for i in group], beliefs, THRESHOLD)))
+        for group, probabilities in self.probabilities(records, use_gold):
+            found.update(zip(group, decode([records[i] for i in group], probabilities, THRESHOLD)))
         return [found[i] for i in range(len(records))]
 
     @classmethod
@@ -59,7 +61,7 @@ class FastMatcher(Model[Session]):
         weights = {} if start == "none" else dict(cls._starting_from(start)._weights)
         scripts = scripts_of(records)
         for script in sorted(set(scripts)):
-            sessions = [session for session, each in zip(records, scripts) if each == script]
+            sessions = [session for session, found in zip(records, scripts) if found == script]
             afresh = start == "auto" and len(sessions) >= SESSIONS_TO_START_AFRESH
             with _threads.limit(limits=1):
                 weights[script] = train_weights(
@@ -76,7 +78,7 @@ class FastMatcher(Model[Session]):
 
     def write(self, folder: Path) -> dict[str, Any]:
         parts = {script: weights.to_arrays() for script, weights in self._weights.items()}
-        write_arrays(folder, {f"{script}.{name}": each for script in parts for name, each in parts[script].items()})
+        write_arrays(folder, {f"{script}.{name}": array for script in parts for name, array in parts[script].items()})
         return {"scripts": list(parts)}
 
     @classmethod
@@ -86,3 +88,8 @@ class FastMatcher(Model[Session]):
             script, name = key.split(".")
             parts[script][name] = array
         return cls({script: Weights.from_arrays(script, arrays) for script, arrays in parts.items()})
+
+
+def released_detector() -> FastMatcher:
+    """What finds the questions for the paper's models, which are given theirs."""
+    return FastMatcher.open(BUNDLED / "fast")

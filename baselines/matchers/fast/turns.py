@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from qads.baselines.matchers.fast.network import chain
-from qads.baselines.ngrams import Indices, characters, words
+from qads.baselines.ngrams import characters, words
+from qads.dataset.arrays import Bools, Ints
 from qads.schemas.records import Session
 
 SCRIPTS = {"chinese": characters, "english": words}
@@ -14,7 +14,10 @@ _LETTERS_A_CHARACTER = 4
 
 
 def scripts_of(sessions: Sequence[Session]) -> list[str]:
-    """Chinese where its characters say more than the other letters do. Any other script goes with English."""
+    """Chinese if there is more than one Han character for four Latin letters; any other text goes with English.
+
+    This is not `language_of`, since saved models must get the sessions that they always got.
+    """
     found = []
     for session in sessions:
         codes = np.frombuffer("".join(session.texts).encode("utf-32-le", "surrogatepass"), np.uint32)
@@ -28,26 +31,26 @@ class Turns:
     def __init__(self, sessions: Sequence[Session], script: str) -> None:
         self.symbols = SCRIPTS[script]([turn.text for session in sessions for turn in session.turns])
         sizes = np.array([len(session.turns) for session in sessions])
-        self.session: Indices = np.repeat(np.arange(len(sizes)), sizes)
+        self.session: Ints = np.repeat(np.arange(len(sizes)), sizes)
         self.count = len(self.session)
-        self.place: Indices = np.arange(self.count) - (np.cumsum(sizes) - sizes)[self.session]
-        self.left: Indices = sizes[self.session] - 1 - self.place
+        self.position: Ints = np.arange(self.count) - (np.cumsum(sizes) - sizes)[self.session]
+        self.remaining: Ints = sizes[self.session] - 1 - self.position
         # A side is one role in one session, numbered by the first turn that it takes.
         sides: list[int] = []
         for session in sessions:
             first: dict[str, int] = {}
             sides += [first.setdefault(turn.role, i) for i, turn in enumerate(session.turns, len(sides))]
-        self.side: Indices = np.array(sides)
-        self.opens = self.place == 0
-        self.takes_over = (self.side != np.roll(self.side, 1)) & ~self.opens
+        self.side: Ints = np.array(sides)
+        self.opens = self.position == 0
+        self.changes_side = (self.side != np.roll(self.side, 1)) & ~self.opens
         self.neighbours = chain(self.session) + chain(self.side)
 
     @property
-    def by_opener(self) -> NDArray[np.bool_]:
-        return self.side == np.arange(self.count) - self.place
+    def by_opener(self) -> Bools:
+        return self.side == np.arange(self.count) - self.position
 
 
-class Truth:
+class Gold:
     """The gold of the same turns: which are questions, and the question that each answers, or -1."""
 
     def __init__(self, sessions: Sequence[Session]) -> None:
@@ -58,5 +61,5 @@ class Truth:
             links, offset = dict(session.complete_gold.links), len(asks)
             answers += [links[turn] + offset if turn in links else -1 for turn in range(len(session.turns))]
             asks += [tag == "Q" for tag in session.complete_gold.tags]
-        self.asks: NDArray[np.bool_] = np.array(asks)
-        self.answers: Indices = np.array(answers)
+        self.asks: Bools = np.array(asks)
+        self.answers: Ints = np.array(answers)

@@ -4,14 +4,17 @@ import sys
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
 
 from qads.baselines import Training, audit, evaluate, load_model, predict, train
-from qads.baselines.matchers.fast.network import Lesson, Network, Rows, chain, chances, hearing
-from qads.baselines.matchers.fast.turns import scripts_of
+from qads.baselines.matchers.fast.features import MAX_CANDIDATES, candidates
+from qads.baselines.matchers.fast.network import Batch, Graph, Network, adjacency, chain, group_softmax
+from qads.baselines.matchers.fast.turns import Turns, scripts_of
 from qads.baselines.model import BUNDLED
 from qads.dataset import read_records, write_records
 from qads.schemas import DataError, Turn, UsageError
-from tests.builders import labelling, session
+from qads.schemas.rules import candidate_pairs
+from tests.builders import labelling, session, sessions
 
 CHINESE = session("PDPD", texts=["宝宝能吃蛋黄吗", "几个月了", "四个月", "太早了，不能吃"])
 ENGLISH = session("CAC", id="s2", texts=["When will my parcel arrive?", "Tomorrow morning.", "thanks"])
@@ -43,7 +46,7 @@ def odd_domain(count, seed):
 def test_each_session_gets_the_weights_of_its_script(fast):
     mixed = session("PD", texts=["iPhone 15 Pro 有货吗", "有的"])
     assert scripts_of([CHINESE, ENGLISH, mixed]) == ["chinese", "english", "chinese"]
-    assert [each.links for each in predictions([CHINESE, ENGLISH], fast)] == [[(2, 1), (3, 0)], [(1, 0)]]
+    assert [prediction.links for prediction in predictions([CHINESE, ENGLISH], fast)] == [[(2, 1), (3, 0)], [(1, 0)]]
 
 
 def test_text_as_people_type_it_gives_the_same_prediction(fast, dev_100):
@@ -134,24 +137,36 @@ def test_training_names_what_is_wrong():
         train("fast", odd_domain(1, 0), training=Training(options={"depth": 3}))
 
 
+@settings(max_examples=50)
+@given(first=sessions(), record=sessions())
+def test_the_vectorised_candidates_are_the_nearest_of_the_pair_rule(first, record):
+    asks = [tag == "Q" for tag in first.gold.tags + record.gold.tags]
+    answers, questions, _ = candidates(Turns([first, record], "english"), np.array(asks, np.float32))
+    offset = len(first.turns)
+    allowed = list(candidate_pairs(record.roles, asks[offset:]))
+    for turn in range(len(record.turns)):
+        nearest = [question for answer, question in reversed(allowed) if answer == turn][:MAX_CANDIDATES]
+        assert (questions[answers == offset + turn] - offset).tolist() == nearest
+
+
 def test_gradients_match_finite_differences():
     draw = np.random.default_rng(0)
     groups = np.array([0, 0, 1, 2, 2, 2])
-    rows = Rows(draw.normal(size=(6, 3)), hearing(chain(groups)), groups)
-    lesson = Lesson(rows, np.array([0, 1, 0, 0, 0, 1], bool), np.ones(6, bool))
-    network = Network.untrained(rows, 4, 2, draw)
+    graph = Graph(draw.normal(size=(6, 3)), adjacency(chain(groups)), groups)
+    batch = Batch(graph, np.array([0, 1, 0, 0, 0, 1], bool), np.ones(6, bool))
+    network = Network.untrained(graph, 4, 2, draw)
     network.layers = [layer + draw.normal(0, 0.1, layer.shape) for layer in network.layers]
 
     def loss():
-        odds = np.exp(network.logits(rows))
-        return np.log1p(np.bincount(groups, odds)).sum() - np.log(odds[lesson.true]).sum()
+        odds = np.exp(network.logits(graph))
+        return np.log1p(np.bincount(groups, odds)).sum() - np.log(odds[batch.targets]).sum()
 
-    for layer, gradient in zip(network.layers, network.gradients(lesson, None), strict=True):
+    for layer, gradient in zip(network.layers, network.gradients(batch, None), strict=True):
         for place in np.ndindex(layer.shape):
             before = loss()
             layer[place] += 1e-6
             assert (loss() - before) / 1e-6 == pytest.approx(gradient[place], abs=1e-3)
-    assert chances(np.zeros(6, np.float32), groups) == pytest.approx([1 / 3, 1 / 3, 1 / 2, 1 / 4, 1 / 4, 1 / 4])
+    assert group_softmax(np.zeros(6, np.float32), groups) == pytest.approx([1 / 3, 1 / 3, 1 / 2, 1 / 4, 1 / 4, 1 / 4])
 
 
 def test_audit_finds_a_planted_error_and_leaves_reviewed_gold_alone(qads, tmp_path):
