@@ -1,6 +1,7 @@
 """Files in each stored format still open whole. They stand for users' files, so they are never made again."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -11,12 +12,24 @@ from qads.dataset import read_records, write_records, write_splits
 STORED = Path(__file__).with_name("format-1")
 
 
-@pytest.mark.parametrize("kind", ["fast", "distance", "segmenter", "cps"])
-def test_a_model_labels_as_it_did(kind):
-    records = list(read_records(STORED / f"{kind}.jsonl"))
-    for then, now in zip(records, predict(records, load_model(STORED / "models" / kind)), strict=True):
+def assert_labels_as_stored(folder):
+    records = list(read_records(STORED / f"{folder.name}.jsonl"))
+    for then, now in zip(records, predict(records, load_model(folder)), strict=True):
         assert now.prediction.model_dump(exclude={"scores"}) == then.prediction.model_dump(exclude={"scores"})
         assert now.prediction.scores == pytest.approx(then.prediction.scores, abs=0.0011)
+
+
+@pytest.mark.parametrize("kind", ["fast", "distance", "segmenter", "cps"])
+def test_a_model_labels_as_it_did(kind):
+    assert_labels_as_stored(STORED / "models" / kind)
+
+
+@pytest.mark.parametrize("kind", ["hdm", "rpn", "encoder"])
+def test_a_neural_model_labels_raw_text_as_it_did(kind, tmp_path):
+    """The networks have a fixed size, so their weights were rounded before they were saved, and the folders zipped."""
+    pytest.importorskip("torch", reason="the neural extra is not installed")
+    shutil.unpack_archive(STORED / "models" / f"{kind}.zip", tmp_path / kind)
+    assert_labels_as_stored(tmp_path / kind)
 
 
 @pytest.mark.parametrize("name", ["fast.jsonl", "segmenter.jsonl"])
@@ -27,10 +40,10 @@ def test_records_lose_nothing(name, tmp_path):
 
 
 def test_a_split_is_kept(tmp_path):
-    records = [each for file in STORED.glob("split/*.jsonl") for each in read_records(file)]
+    records = [record for file in STORED.glob("split/*.jsonl") for record in read_records(file)]
     write_splits(records, tmp_path, keep=STORED / "split")
     for name, ids in json.loads((STORED / "split/manifest.json").read_bytes())["ids"].items():
-        assert [each.id for each in read_records(tmp_path / f"{name}.jsonl")] == ids
+        assert [record.id for record in read_records(tmp_path / f"{name}.jsonl")] == ids
 
 
 @pytest.mark.parametrize("kind", ["distance", "segmenter"])
