@@ -3,6 +3,7 @@
 import re
 
 from qads.dataset.metrics.scores import differing_turns
+from qads.schemas import meta
 from qads.schemas.records import Labelling, Record
 
 _MODEL = re.compile(r"model(-[\w-]+)?")
@@ -10,12 +11,12 @@ _MODEL = re.compile(r"model(-[\w-]+)?")
 
 def opinions(record: Record) -> list[Labelling]:
     """The annotations that were made independently. A reviewer saw the others' work, so a review is not one."""
-    return [each for each in record.annotations if not each.meta.get("review") and any(each.tags)]
+    return [labelling for labelling in record.annotations if not meta.REVIEW.get(labelling) and any(labelling.tags)]
 
 
 def by_model(labelling: Labelling) -> bool:
     """Whether a model stood in for an annotator. Reports must say so."""
-    return bool(labelling.meta.get("model_labelled") or _MODEL.fullmatch(labelling.by))
+    return bool(meta.MODEL_LABELLED.get(labelling) or _MODEL.fullmatch(labelling.by))
 
 
 def disputed_turns(record: Record) -> list[int]:

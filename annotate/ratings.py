@@ -9,12 +9,10 @@ from itertools import count
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from qads.dataset.arrays import Bools, Ints
 from qads.schemas.records import Labelling, Record, Session
 from qads.schemas.rules import Link
-
-Ints = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -25,10 +23,10 @@ class Ratings:
     item: Ints
     annotator: Ints
     label: Ints
-    suggested: NDArray[np.bool_]
+    suggested: Bools
     labels: list[Any]
 
-    def where(self, keep: NDArray[np.bool_]) -> Self:
+    def where(self, keep: Bools) -> Self:
         """Of the rows to keep, those whose item still has two or more ratings: one alone agrees with nothing."""
         rows = np.flatnonzero(keep)
         rows = rows[np.bincount(self.item[rows])[self.item[rows]] > 1]
@@ -45,13 +43,6 @@ class Ratings:
     def raters(self) -> Ints:
         """How many ratings each item has."""
         return np.bincount(self.item)
-
-    @cached_property
-    def pairs(self) -> tuple[Ints, Ints]:
-        """Every two rows that rate the same item."""
-        gaps = range(1, self.raters.max(initial=2))
-        firsts = [np.flatnonzero(self.item[gap:] == self.item[:-gap]) for gap in gaps]
-        return np.concatenate(firsts), np.concatenate([rows + gap for rows, gap in zip(firsts, gaps)])
 
 
 class RatingsBuilder:

@@ -27,12 +27,12 @@ def annotators(real: list[Session]) -> None:
     print("Link F1 against the true gold of train-700 (target: weighted > vote > average annotator)")
     everyone = simulate(real)
     draw = random.Random(0).sample
-    some = [each.model_copy(update={"annotations": draw(each.annotations, 3)}) for each in everyone]
+    some = [session.model_copy(update={"annotations": draw(session.annotations, 3)}) for session in everyone]
     for name, sessions in ("all five label each session", everyone), ("three of the five label each", some):
-        each = [link_f1([s.annotations[i] for s in sessions], real) for i in range(len(sessions[0].annotations))]
+        alone = [link_f1([s.annotations[i] for s in sessions], real) for i in range(len(sessions[0].annotations))]
         vote, weighted = (link_f1([s.gold for s in adjudicate(sessions, method=m)], real) for m in ("vote", "weighted"))
-        worst = measure_agreement(sessions).figures["worst_annotator"]
-        print(f"  {name}: average annotator {np.mean(each):.1f}, vote {vote:.1f}, weighted {weighted:.1f}")
+        worst = measure_agreement(sessions).figures.worst_annotator
+        print(f"  {name}: average annotator {np.mean(alone):.1f}, vote {vote:.1f}, weighted {weighted:.1f}")
         print(f"    kappa names as the worst: {worst} (target: careless)")
     best = link_f1([session.annotations[0] for session in everyone], real)
     print(f"  the most careful annotator alone: {best:.1f}")
@@ -41,10 +41,10 @@ def annotators(real: list[Session]) -> None:
 def headline(sessions: list[Session], resamples: int, seed: int = 0) -> dict[str, tuple[float, list[float]]]:
     figures = measure_agreement(sessions, resamples=resamples, seed=seed).figures
     return {
-        "kappa on tags": (figures["tags"]["fleiss"], figures["tags"]["interval"]),
-        "kappa on links": (figures["links"]["fleiss"], figures["links"]["interval"]),
-        "alpha on tags": (figures["tags"]["alpha"], figures["tags"]["alpha_interval"]),
-        "link F1": (figures["link_f1"], figures["link_f1_interval"]),
+        "kappa on tags": (figures.tags.fleiss, figures.tags.interval),
+        "kappa on links": (figures.links.fleiss, figures.links.interval),
+        "alpha on tags": (figures.tags.alpha, figures.tags.alpha_interval),
+        "link F1": (figures.link_f1, figures.link_f1_interval),
     }
 
 
@@ -63,15 +63,15 @@ def coverage(real: list[Session]) -> None:
 
 def statsmodels_loop(sessions: list[Session], tabulate_once: bool) -> tuple[float, np.ndarray]:
     """Kappa on tags alone, with its interval. Without `tabulate_once`, `aggregate_raters` runs in each resample."""
-    codes = [np.array([["QAO".index(tag) for tag in each.tags] for each in s.annotations]).T for s in sessions]
-    parts = [aggregate_raters(each, 3)[0] for each in codes] if tabulate_once else codes
+    codes = [np.array([["QAO".index(tag) for tag in one.tags] for one in s.annotations]).T for s in sessions]
+    parts = [aggregate_raters(rows, 3)[0] for rows in codes] if tabulate_once else codes
 
     def kappa(chosen) -> float:
         rows = np.concatenate([parts[i] for i in chosen])
         return fleiss_kappa(rows if tabulate_once else aggregate_raters(rows, 3)[0])
 
     draws = np.random.default_rng(1).integers(len(sessions), size=(RESAMPLES, len(sessions)))
-    return kappa(range(len(sessions))), np.percentile([kappa(each) for each in draws], [2.5, 97.5])
+    return kappa(range(len(sessions))), np.percentile([kappa(drawn) for drawn in draws], [2.5, 97.5])
 
 
 def speed(real: list[Session]) -> None:
@@ -80,10 +80,10 @@ def speed(real: list[Session]) -> None:
     write_records(sessions, path := SCRATCH / "annotated-1000.jsonl")
     process = timed(*QADS, "kappa", path, "--json", repeats=2).cpu_seconds
     start = time.process_time()
-    ours = measure_agreement(sessions).figures["tags"]
+    ours = measure_agreement(sessions).figures.tags
     call = time.process_time() - start
     print(f"  qads, every figure: {call:.2f} s as a call, {process:.2f} s as a process")
-    print(f"    kappa {ours['fleiss']:.10f}, interval {np.round(ours['interval'], 4)}")
+    print(f"    kappa {ours.fleiss:.10f}, interval {np.round(ours.interval, 4)}")
     for name, once in ("aggregate_raters and fleiss_kappa", False), ("fleiss_kappa on tables made once", True):
         start = time.process_time()
         kappa, bounds = statsmodels_loop(sessions, once)

@@ -3,12 +3,15 @@
 Each is 1 - observed / expected disagreement, and both terms are sums over labels. So one formula gives the overall
 value and that of any set of labels, for one record, for the corpus, and for a thousand resamples at once.
 `sets` has a row for each label and a column for each set wanted. An undefined value is NaN.
+
+statsmodels gives one value at a time, and Fleiss' kappa only where no rating is missing. It computes the figures
+of that kind; the vectorised forms give the resamples and the rest, and are tested against it.
 """
 
 import numpy as np
 
-from qads.annotate.ratings import Ints, Ratings
-from qads.dataset.metrics.bootstrap import Floats
+from qads.annotate.ratings import Ratings
+from qads.dataset.arrays import Floats, Ints
 
 
 def label_counts(ratings: Ratings, group: Ints, groups: int) -> Floats:
@@ -20,14 +23,12 @@ def label_counts(ratings: Ratings, group: Ints, groups: int) -> Floats:
     cell = ratings.item * size + ratings.label
     _, inverse, alike = np.unique(cell, return_inverse=True, return_counts=True)
     agreeing = (alike[inverse] - 1) / (raters - 1)
-    return _sums(group * size + ratings.label, groups, size, 1 / raters, agreeing / raters, None, agreeing)
-
-
-def pair_counts(ratings: Ratings, group: Ints, groups: int) -> Floats:
-    """What Cohen's kappa needs, summed by the group of each of `ratings.pairs`: shape (groups, 3, labels)."""
-    size, (first, second) = len(ratings.labels), (ratings.label[rows] for rows in ratings.pairs)
-    firsts = _sums(group * size + first, groups, size, None, (first == second).astype(float))
-    return np.concatenate([firsts, _sums(group * size + second, groups, size, None)], axis=1)
+    given_by_item, agreed_by_item, given_by_rating, agreed_by_rating = 1 / raters, agreeing / raters, None, agreeing
+    sums = [
+        np.bincount(group * size + ratings.label, weights, groups * size).reshape(groups, size)
+        for weights in (given_by_item, agreed_by_item, given_by_rating, agreed_by_rating)
+    ]
+    return np.stack(sums, axis=1).astype(float, copy=False)
 
 
 def fleiss_kappa(counts: Floats, sets: Floats, whole: Floats | None = None) -> Floats:
@@ -50,21 +51,38 @@ def cohen_kappa(counts: Floats, sets: Floats) -> Floats:
     return _beyond_chance(either - both, either - first * second, sets)
 
 
-def overall_fleiss_kappa(ratings: Ratings, counts: Floats) -> float:
-    """statsmodels' value where it applies. It needs the same number of ratings on every item."""
-    size = len(ratings.labels)
-    general = float(fleiss_kappa(counts, np.ones((size, 1)))[0])
-    if np.isnan(general) or np.ptp(ratings.raters):
-        return general
+def statsmodels_fleiss(ratings: Ratings, label: Ints, labels: int) -> float:
+    """Fleiss' kappa of the ratings under these labels. Every item must have the same number of ratings."""
     from statsmodels.stats import inter_rater
 
-    table = np.bincount(ratings.item * size + ratings.label, minlength=len(ratings.raters) * size)
-    return float(inter_rater.fleiss_kappa(table.reshape(-1, size)))
+    table = np.bincount(ratings.item * labels + label, minlength=len(ratings.raters) * labels).reshape(-1, labels)
+    return float(inter_rater.fleiss_kappa(table)) if np.ptp(label) else np.nan
 
 
-def _sums(cell: Ints, groups: int, size: int, *weights: Floats | None) -> Floats:
-    sums = [np.bincount(cell, each, groups * size).reshape(groups, size) for each in weights]
-    return np.stack(sums, axis=1).astype(float, copy=False)
+def statsmodels_cohen(crosstab: Floats) -> float:
+    from statsmodels.stats import inter_rater
+
+    one_label = crosstab.diagonal().max() == crosstab.sum()
+    return np.nan if one_label else float(inter_rater.cohens_kappa(crosstab, return_results=False))
+
+
+def rounded(value: float) -> float | None:
+    """A figure as it is reported: None for NaN, and without the last bits, which depend on the order of summing."""
+    return None if value != value else round(float(value), 12) + 0.0  # Adding 0 turns -0.0 into 0.0.
+
+
+def ratio(numerator: Floats, denominator: Floats) -> Floats:
+    return numerator / np.where(denominator > 0, denominator, np.nan)
+
+
+def group_means(values: Floats, group: Ints, groups: int, weights: Floats | None = None) -> Floats:
+    """The mean in each group, of the values that are defined."""
+    weights = np.isfinite(values) * (1.0 if weights is None else weights)
+    return ratio(np.bincount(group, np.nan_to_num(values) * weights, groups), np.bincount(group, weights, groups))
+
+
+def mean(values: Floats) -> float:
+    return float(group_means(values, np.zeros(len(values), int), 1)[0])
 
 
 def _shares(counts: Floats, of: Floats | None = None) -> Floats:

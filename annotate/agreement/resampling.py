@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from qads.annotate.ratings import Ints
-from qads.dataset.metrics.bootstrap import Floats, resampled_sums
+from qads.dataset.arrays import Floats, Ints
+from qads.dataset.metrics.bootstrap import resample_weights, resampled_sums
 
-_COUNTS_AT_ONCE = 4_000_000
+_SUMS_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -24,12 +25,12 @@ class Resampling:
     def sums_by_pair(self, counts: Floats, record: Ints, pair: Ints) -> Iterator[Floats]:
         """From counts for each record and pair of annotators, sums of shape (resamples, pairs, ...).
 
-        One seed draws the same records each time, so the many pairs of a crowd can come a few at a time.
+        A crowd has many pairs, so the resamples come a few at a time.
         """
-        records, pairs = record.max() + 1, pair.max() + 1
-        step = max(1, _COUNTS_AT_ONCE // (max(records, self.resamples) * counts[0].size))
-        for start in range(0, pairs, step):
-            table = np.zeros((records, min(step, pairs - start), *counts.shape[1:]))
-            rows = (start <= pair) & (pair < start + step)
-            table[record[rows], pair[rows] - start] = counts[rows]
-            yield self.sums(table)
+        records, pairs, width = record.max() + 1, pair.max() + 1, counts[0].size
+        places = (pair[:, None] * width + np.arange(width)).ravel(), np.repeat(record, width)
+        table = csr_array((counts.ravel(), places), shape=(pairs * width, records))
+        step = max(1, _SUMS_AT_ONCE // (pairs * width))
+        for weights in resample_weights(records, self.resamples, self.seed):
+            for start in range(0, len(weights), step):
+                yield (table @ weights[start : start + step].T).T.reshape(-1, pairs, *counts.shape[1:])

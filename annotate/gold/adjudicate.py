@@ -8,6 +8,7 @@ from qads.annotate.gold.dawid_skene import Reliability
 from qads.annotate.gold.voting import Method, join_labellings
 from qads.annotate.ratings import RatingsBuilder, link_ratings, tag_ratings
 from qads.dataset.io.spool import spooling
+from qads.schemas import meta
 from qads.schemas.errors import UsageError
 from qads.schemas.parsing import dump_record
 from qads.schemas.records import Labelling, Post, Record, Session
@@ -46,10 +47,7 @@ def outcome(record: Record) -> str:
     """How the record's gold came to be: a key of OUTCOMES."""
     if record.gold is None:
         return "unlabelled"
-    if record.gold.meta.get("review"):
-        return "review"
-    method = record.gold.meta.get("method")
-    return method if method in (*METHODS, "single") else "given"
+    return "review" if meta.REVIEW.get(record.gold) else meta.METHOD.get(record.gold) or "given"
 
 
 class Outcomes:
@@ -63,9 +61,9 @@ class Outcomes:
         self.records[kind := outcome(record)] += 1
         if record.gold:
             self.incomplete += not record.gold.complete
-            if kind in METHODS and isinstance(undecided := record.gold.meta.get("undecided"), list):
+            if kind in METHODS and (undecided := meta.UNDECIDED.get(record.gold)):
                 self.undecided_turns += len(undecided)
-                self.undecided_records += bool(undecided)
+                self.undecided_records += 1
         return record
 
     def __str__(self) -> str:
@@ -75,7 +73,7 @@ class Outcomes:
 def _with_gold(record: Record, method: Method) -> Record:
     if outcome(record) in ("review", "given"):
         return record
-    reviews = [each for each in record.annotations if each.meta.get("review")]
+    reviews = [labelling for labelling in record.annotations if meta.REVIEW.get(labelling)]
     gold = reviews[-1] if reviews else _joined(record, method)
     return record.model_copy(update={"gold": gold or record.gold})
 
@@ -83,7 +81,7 @@ def _with_gold(record: Record, method: Method) -> Record:
 def _joined(record: Record, method: Method) -> Labelling | None:
     labellings = opinions(record)
     if len(labellings) == 1:
-        return labellings[0].model_copy(update={"meta": {**labellings[0].meta, "method": "single", "undecided": []}})
+        return meta.UNDECIDED.added_to(meta.METHOD.added_to(labellings[0], "single"), [])
     return join_labellings(record, labellings, method) if labellings else None
 
 
@@ -94,14 +92,14 @@ def _weighted(records: Iterable[Record]) -> Iterator[Record]:
     with spooling() as spool:
         for number, record in enumerate(records):
             spool.extend([dump_record(record)])
-            for each in opinions(record):
-                annotator = annotators.setdefault(each.by, len(annotators))
-                tags.add(number, annotator, *tag_ratings(each))
-                links[type(record)].add(number, annotator, *link_ratings(record, each))
+            for labelling in opinions(record):
+                annotator = annotators.setdefault(labelling.by, len(annotators))
+                tags.add(number, annotator, *tag_ratings(labelling))
+                links[type(record)].add(number, annotator, *link_ratings(record, labelling))
         on_tags = Reliability(tags.build(), annotators).support
         methods = {
-            kind: Method("weighted", on_tags, Reliability(each.build(), annotators).support, _ENOUGH_PROBABILITY)
-            for kind, each in links.items()
+            kind: Method("weighted", on_tags, Reliability(ratings.build(), annotators).support, _ENOUGH_PROBABILITY)
+            for kind, ratings in links.items()
         }
         for record in map(spool.record, range(len(spool))):
             yield _with_gold(record, methods[type(record)])

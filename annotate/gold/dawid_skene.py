@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from qads.annotate.ratings import Ints, Ratings
-from qads.dataset.metrics.bootstrap import Floats
+from qads.annotate.ratings import Ratings
+from qads.dataset.arrays import Floats, Ints
 
-_ROUNDS = 50
+_ITERATIONS = 50
 # Each row of an annotator's confusion table starts as this many ratings at their overall accuracy. A rare label,
 # such as a long distance, is then judged by the annotator's general care rather than by two or three cases.
 _PRIOR_RATINGS = 20
@@ -38,17 +38,19 @@ class Reliability:
         cells, cell = np.unique(places, return_inverse=True)
         by, true, given = map(np.asarray, np.unravel_index(cells, shape))
 
-        belief = _sums(candidate, 1.0 * (ratings.label[row] == truth[candidate])) / raters
-        for _ in range(_ROUNDS):
-            frequency = _sums(truth, belief, size) + 1
+        posterior = _sums(candidate, 1.0 * (ratings.label[row] == truth[candidate])) / raters
+        for _ in range(_ITERATIONS):
+            # M step: the labels' prior and the confusion tables.
+            frequency = _sums(truth, posterior, size) + 1
             prior = frequency / frequency.sum()
-            confusion = _confusion(_sums(cell, belief[candidate]), by, true, given, prior)
+            confusion = _confusion(_sums(cell, posterior[candidate]), by, true, given, prior)
+            # E step: a softmax over each item's candidates.
             score = np.log(prior[truth]) + _sums(candidate, np.log(confusion)[cell])
             best = np.full(len(ratings.raters), -np.inf)
             np.maximum.at(best, item, score)
             weight = np.exp(score - best[item])
-            before, belief = belief, weight / _sums(item, weight)[item]
-            if np.abs(belief - before).max(initial=0) < 1e-4:
+            before, posterior = posterior, weight / _sums(item, weight)[item]
+            if np.abs(posterior - before).max(initial=0) < 1e-4:
                 break
         self._log_prior = np.log(prior).tolist()
         self._log_confusion = dict(zip(zip(by.tolist(), true.tolist(), given.tolist()), np.log(confusion).tolist()))
@@ -68,7 +70,7 @@ class Reliability:
 
 
 def _confusion(counts: Floats, by: Ints, true: Ints, given: Ints, prior: Floats) -> Floats:
-    """For each cell, the chance that this annotator gives this label when that one is true."""
+    """For each cell, the probability that this annotator gives this label when that one is true."""
     right = true == given
     accuracy = (_sums(by, counts * right) + _PRIOR_RATINGS * _PRIOR_ACCURACY) / (_sums(by, counts) + _PRIOR_RATINGS)
     usual = np.where(right, accuracy[by], (1 - accuracy[by]) * prior[given] / np.maximum(1 - prior[true], 1e-9))

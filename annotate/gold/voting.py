@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from qads.annotate.ratings import possible_links
+from qads.schemas import meta
 from qads.schemas.records import Labelling, Record, Session
 from qads.schemas.rules import Link, Tag, context_fault
 
@@ -37,14 +38,14 @@ class _Ballot:
         self.labellings, self.method = labellings, method
         self.undecided: set[int] = set()
         self.support = [
-            method.tags({each.by: tag for each, tag in zip(labellings, tags) if tag})
-            for tags in zip(*(each.tags for each in labellings))
+            method.tags({labelling.by: tag for labelling, tag in zip(labellings, tags) if tag})
+            for tags in zip(*(labelling.tags for labelling in labellings))
         ]
         self.tags = [_best(support) for support in self.support]
         for turn, tag in enumerate(self.tags):
             self.decide(turn, self.support[turn][tag] if tag else 1)
 
-        drawn = Counter(link for each in labellings for link in each.links)
+        drawn = Counter(link for labelling in labellings for link in labelling.links)
         self.unanimous = sorted(link for link, count in drawn.items() if count == len(self.voters(link[0])))
         # With windows, those who drew a link may not be those who tagged its question. The link wins, unless that
         # turn is the source of a unanimous link too, and so both cannot be kept.
@@ -55,7 +56,7 @@ class _Ballot:
                 self.undecided.add(question)
 
     def voters(self, turn: int) -> list[Labelling]:
-        return [each for each in self.labellings if each.tags[turn]]
+        return [labelling for labelling in self.labellings if labelling.tags[turn]]
 
     def decide(self, turn: int, support: float) -> None:
         if support <= self.method.enough + 1e-9:
@@ -66,8 +67,8 @@ def join_labellings(record: Record, labellings: Sequence[Labelling], method: Met
     ballot = _Ballot(labellings, method)
     links = _answer_links(ballot) if isinstance(record, Session) else _context_links(ballot)
     duplicates = None if isinstance(record, Session) else _duplicates(ballot)
-    meta = {"method": method.name, "undecided": sorted(ballot.undecided)}
-    return Labelling(by=method.name, tags=ballot.tags, links=links, duplicates=duplicates, meta=meta)
+    made = {meta.METHOD.name: method.name, meta.UNDECIDED.name: sorted(ballot.undecided)}
+    return Labelling(by=method.name, tags=ballot.tags, links=links, duplicates=duplicates, meta=made)
 
 
 def _best(support: Mapping[Tag, float]) -> Tag | None:
@@ -76,9 +77,9 @@ def _best(support: Mapping[Tag, float]) -> Tag | None:
 
 def _answer_links(ballot: _Ballot) -> list[Link]:
     distances: dict[int, dict[str, int]] = {}
-    for each in ballot.labellings:
-        for answer, question in each.links:
-            distances.setdefault(answer, {})[each.by] = answer - question
+    for labelling in ballot.labellings:
+        for answer, question in labelling.links:
+            distances.setdefault(answer, {})[labelling.by] = answer - question
     links, tags = [], ballot.tags
     # In order, so that each turn's possible questions have their final tags.
     for turn in (turn for turn, tag in enumerate(tags) if tag == "A"):
@@ -94,8 +95,8 @@ def _answer_links(ballot: _Ballot) -> list[Link]:
 
 
 def _context_links(ballot: _Ballot) -> list[Link]:
-    drawn = {each.by: set(each.links) for each in ballot.labellings}
-    possible = {each.by: possible_links(each) | drawn[each.by] for each in ballot.labellings}
+    drawn = {labelling.by: set(labelling.links) for labelling in ballot.labellings}
+    possible = {labelling.by: possible_links(labelling) | drawn[labelling.by] for labelling in ballot.labellings}
     links = []
     for link in sorted(set().union(*drawn.values())):
         if context_fault(ballot.tags, *link):
@@ -114,7 +115,7 @@ def _context_links(ballot: _Ballot) -> list[Link]:
 
 def _duplicates(ballot: _Ballot) -> list[Link]:
     """Those of a majority, whichever way round each gave them: dropping a clause loses text, so a tie keeps both."""
-    given = Counter(pair for each in ballot.labellings for pair in each.duplicates or ())
+    given = Counter(pair for labelling in ballot.labellings for pair in labelling.duplicates or ())
     dropped_for: dict[int, int] = {}
     for dropped, kept in sorted(given, key=lambda pair: (-given[pair], -pair[0], pair[1])):
         support = (given[dropped, kept] + given[kept, dropped]) / max(1, len(ballot.voters(dropped)))

@@ -3,6 +3,8 @@
 A statistic is reduced to counts once for each record; a resample is then a weighted sum of those counts.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
@@ -12,15 +14,19 @@ RESAMPLES = 1_000
 _WEIGHTS_AT_ONCE = 4_000_000
 
 
+def resample_weights(records: int, resamples: int = RESAMPLES, seed: int = 0) -> Iterator[Floats]:
+    """How often each record is drawn in each resample, in blocks of shape (some resamples, records)."""
+    random, step = np.random.default_rng(seed), max(1, _WEIGHTS_AT_ONCE // records)
+    for start in range(0, resamples, step):
+        drawn = random.integers(records, size=(min(step, resamples - start), records))
+        yield np.array([np.bincount(row, minlength=records) for row in drawn], float)
+
+
 def resampled_sums(counts: Floats, resamples: int = RESAMPLES, seed: int = 0) -> Floats:
     """From `counts` of shape (records, k), the k sums in each resample: shape (resamples, k)."""
-    random, size = np.random.default_rng(seed), len(counts)
-    step = max(1, _WEIGHTS_AT_ONCE // max(1, size))
-    sums = np.zeros((resamples, counts.shape[1]))
-    for start in range(0, resamples if size else 0, step):
-        drawn = random.integers(size, size=(min(step, resamples - start), size))
-        sums[start : start + step] = np.array([np.bincount(row, minlength=size) for row in drawn], float) @ counts
-    return sums
+    if not len(counts) or not resamples:
+        return np.zeros((resamples, counts.shape[1]))
+    return np.concatenate([weights @ counts for weights in resample_weights(len(counts), resamples, seed)])
 
 
 def interval(values: Floats, sizes: Floats) -> list[float] | None:

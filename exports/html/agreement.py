@@ -1,9 +1,7 @@
 """The page of `qads kappa --html`: what a lead would send to the team."""
 
-from collections.abc import Mapping
-from typing import Any
-
-from qads.annotate.agreement.report import Agreement, band, standing
+from qads.annotate.agreement.figures import Figures
+from qads.annotate.agreement.report import Agreement, band
 from qads.annotate.disputes import disputed_turns, opinions
 from qads.dataset.io.output import PathLike
 from qads.exports.html.layout import Bar, BarChart, Block, Section, Tile, write_page
@@ -24,10 +22,12 @@ def write_agreement_page(agreement: Agreement, path: PathLike) -> None:
     for record in agreement.disputed:
         turns = disputed_turns(record)
         note = f"{len(turns):,} of {len(record.texts):,} disputed"
-        labellings = {each.by: each for each in sorted(opinions(record), key=lambda each: each.by)}
+        labellings = {
+            labelling.by: labelling for labelling in sorted(opinions(record), key=lambda labelling: labelling.by)
+        }
         disputed.append(view_record(record, labellings, set(turns), note))
     if disputed:
-        disputed.insert(0, f"Disputed rows are shaded. {marks_key(figures['of'])}")
+        disputed.insert(0, f"Disputed rows are shaded. {marks_key(figures.of)}")
     sections = [
         Section("Overall", [agreement.headline(), *some("unaided", "suggested"), agreement.method()]),
         Section("Where they differ", [*agreement_charts(agreement), *some("tags", "distances", "confusion")]),
@@ -39,31 +39,31 @@ def write_agreement_page(agreement: Agreement, path: PathLike) -> None:
 
 def agreement_tiles(agreement: Agreement) -> list[Tile]:
     figures, tiles = agreement.figures, []
-    for key, name in [("tags", "labels")] if figures["of"] == "ratings" else [("tags", "tags"), ("links", "links")]:
-        bar = _bar(name, figures[key]["fleiss"])
+    for name, scores in figures.main_kappas.items():
+        bar = _bar(name, scores.fleiss)
         tiles.append(Tile(f"Kappa on {name}", bar.text, "" if bar.value is None else band(bar.value)))
-    if figures["link_f1"] is not None:
-        tiles.append(Tile("Link F1", f"{figures['link_f1']:.2f}", "between annotators"))
+    if figures.link_f1 is not None:
+        tiles.append(Tile("Link F1", f"{figures.link_f1:.2f}", "between annotators"))
     return tiles
 
 
 def agreement_charts(agreement: Agreement) -> list[Block]:
     figures = agreement.figures
-    commonest = sorted(figures["by_tag"], key=lambda tag: -figures["by_tag"][tag]["ratings"])[:_BARS]
-    tags = [_bar(tag, each["fleiss"], each["interval"]) for tag, each in figures["by_tag"].items() if tag in commonest]
-    distances = [_bar(name, each["link_f1"]) for name, each in figures["by_distance"].items()]
+    commonest = sorted(figures.by_tag, key=lambda tag: -figures.by_tag[tag].ratings)[:_BARS]
+    tags = [_bar(tag, found.fleiss, found.interval) for tag, found in figures.by_tag.items() if tag in commonest]
+    distances = [_bar(name, found.link_f1) for name, found in figures.by_distance.items()]
     return _charts(
         BarChart("Kappa for each label", tags, _TICKS, "Whiskers are 95% intervals."),
         BarChart("Link F1 by distance", distances, _TICKS, "How far a link reaches, in turns or clauses."),
     )
 
 
-def _annotator_charts(figures: Mapping[str, Any]) -> list[Block]:
-    people = figures["by_annotator"]
-    names = sorted(people, key=lambda name: standing(people[name]))[:_BARS]
+def _annotator_charts(figures: Figures) -> list[Block]:
+    people = figures.by_annotator
+    names = sorted(people, key=lambda name: people[name].standing)[:_BARS]
     return _charts(
-        BarChart("Kappa with the others", [_bar(name, people[name]["tags"]["fleiss"]) for name in names], _TICKS),
-        BarChart("Link F1 with the others", [_bar(name, people[name]["link_f1"]) for name in names], _TICKS),
+        BarChart("Kappa with the others", [_bar(name, people[name].tags.fleiss) for name in names], _TICKS),
+        BarChart("Link F1 with the others", [_bar(name, people[name].link_f1) for name in names], _TICKS),
     )
 
 

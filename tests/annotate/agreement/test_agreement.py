@@ -1,5 +1,6 @@
 import json
 import random
+from collections import Counter
 from itertools import combinations, permutations
 
 import numpy as np
@@ -8,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 from sklearn.metrics import cohen_kappa_score
-from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
 from benchmarks.annotators import simulate
+from qads.annotate.agreement import crosstabs
 from qads.annotate.agreement.measure import measure_agreement
 from qads.dataset import read_records, write_records
 from qads.dataset.readers.tables.ratings import Rating
@@ -24,7 +25,12 @@ def figures(*records, **options):
 
 
 def fleiss_of(rows):
-    return fleiss_kappa(aggregate_raters(np.array(rows))[0])
+    """Fleiss' definition, written out."""
+    rows = [list(row) for row in rows]
+    observed = np.mean([a == b for row in rows for a, b in permutations(row, 2)])
+    given = Counter(label for row in rows for label in row)
+    chance = sum((count / given.total()) ** 2 for count in given.values())
+    return (observed - chance) / (1 - chance)
 
 
 def alpha_of(units):
@@ -44,7 +50,7 @@ def tag_rows(records):
     return [tags for record in records for tags in zip(*(each.tags for each in record.annotations))]
 
 
-def test_tags_match_statsmodels_and_scikit_learn(sample):
+def test_tags_match_the_definitions_and_scikit_learn(sample):
     found, rows = figures(*sample), np.array(tag_rows(sample))
     assert found["tags"]["fleiss"] == approx(fleiss_of(rows))
     assert found["by_tag"]["O"]["fleiss"] == approx(fleiss_of(rows == "O"))
@@ -56,6 +62,26 @@ def test_tags_match_statsmodels_and_scikit_learn(sample):
     assert [each["tags"]["fleiss"] for each in found["by_session"]] == approx(
         [fleiss_of(tag_rows([s])) for s in sample]
     )
+
+
+def test_a_worked_example_of_fleiss_kappa():
+    # By hand: 8 of the 12 pairs agree, and chance is (6² + 4² + 2²) / 12² = 7/18, so kappa is 5/11.
+    rows = ["aaa", "aab", "bbb", "acc"]
+    found = figures(*(Rating(str(i), str(by), label) for i, row in enumerate(rows) for by, label in enumerate(row)))
+    assert (found["tags"]["fleiss"], found["tags"]["observed"]) == approx((5 / 11, 2 / 3))
+
+
+def test_a_crowd_gets_the_vectorised_cohen_and_it_matches_scikit_learn(monkeypatch):
+    monkeypatch.setattr(crosstabs, "_PAIRS_AT_ONCE", 500)
+    rows = np.random.default_rng(0).choice(list("xyz"), (24, 11))
+    cells = np.ndenumerate(rows)
+    found = figures(*(Rating(str(item), f"{by:02}", str(label), f"s{item // 8}") for (item, by), label in cells))
+
+    def cohens(rows):
+        return [cohen_kappa_score(rows[:, a], rows[:, b]) for a, b in combinations(range(11), 2)]
+
+    assert [pair["tags"]["cohen"] for pair in found["pairs"]] == approx(cohens(rows))
+    assert found["by_session"][2]["tags"]["cohen"] == approx(np.mean(cohens(rows[16:])))
 
 
 def test_links_are_rated_by_distance_among_those_who_tagged_an_answer():
@@ -105,7 +131,7 @@ def test_suggested_labellings_are_reported_apart():
         each.meta["suggestion"] = "fast"
     unaided = session("PDPD", a="Q A0 Q A2", b="Q O O A0")
     agreement = measure_agreement([unaided, helped])
-    groups = agreement.figures["by_suggestion"]
+    groups = agreement.to_json()["by_suggestion"]
     assert (groups["suggested"]["tags"]["fleiss"], groups["suggested"]["link_f1"]) == (1, 1)
     assert groups["unaided"]["tags"]["fleiss"] == figures(unaided)["tags"]["fleiss"] < 0.5
     assert {"Labelled with suggestions", "Labelled without suggestions"} < {table.title for table in agreement.tables()}
@@ -180,7 +206,7 @@ def test_any_sessions_give_strict_json_and_whole_tables(one, other):
     agreement = measure_agreement([one, other], resamples=5)
     json.dumps(agreement.to_json(), allow_nan=False)
     assert all(len(row) == len(table.columns) for table in agreement.tables() for row in table.rows)
-    assert -1 <= (agreement.figures["tags"]["fleiss"] or 0) <= 1
+    assert -1 <= (agreement.figures.tags.fleiss or 0) <= 1
 
 
 def test_min_fails_on_either_kappa_and_still_reports(qads, tmp_path):
