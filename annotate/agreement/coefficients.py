@@ -71,7 +71,7 @@ def rounded(value: float) -> float | None:
     return None if value != value else round(float(value), 12) + 0.0  # Adding 0 turns -0.0 into 0.0.
 
 
-def ratio(numerator: Floats, denominator: Floats) -> Floats:
+def ratio(numerator: Floats | Ints, denominator: Floats | Ints) -> Floats:
     return numerator / np.where(denominator > 0, denominator, np.nan)
 
 

@@ -22,12 +22,12 @@ class Crosstabs(NamedTuple):
     table: Ints
     first_label: Ints
     second_label: Ints
-    count: Floats
+    items: Floats
 
     def margins(self, labels: int) -> Floats:
         """How often the first, both and the second gave each label: shape (tables, 3, labels)."""
-        agreed = self.count * (self.first_label == self.second_label)
-        parts = (self.first_label, self.count), (self.first_label, agreed), (self.second_label, self.count)
+        agreed = self.items * (self.first_label == self.second_label)
+        parts = (self.first_label, self.items), (self.first_label, agreed), (self.second_label, self.items)
         sums = [np.bincount(self.table * labels + label, count, len(self.keys) * labels) for label, count in parts]
         return np.stack([part.reshape(len(self.keys), labels) for part in sums], axis=1).astype(float, copy=False)
 
@@ -35,7 +35,7 @@ class Crosstabs(NamedTuple):
         """One table, or the sum of all."""
         cells = slice(None) if table is None else self.table == table
         place = self.first_label[cells] * labels + self.second_label[cells]
-        return np.bincount(place, self.count[cells], labels**2).reshape(labels, labels).astype(float, copy=False)
+        return np.bincount(place, self.items[cells], labels**2).reshape(labels, labels).astype(float, copy=False)
 
 
 def crosstabs_by_pair(ratings: Ratings) -> Crosstabs:

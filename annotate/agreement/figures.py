@@ -10,10 +10,8 @@ from typing import Any, Literal
 Interval = list[float] | None
 Subject = Literal["sessions", "posts", "ratings"]
 
-
-def _optional() -> Any:
-    """A field that is left out of the JSON while it is None."""
-    return field(default=None, metadata={"optional": True}, kw_only=True)
+# Marks a field that is left out of the JSON while it is None.
+_OPTIONAL = {"optional": True}
 
 
 @dataclass(frozen=True)
@@ -117,8 +115,8 @@ class RecordFigures:
     """A session of a ratings table has no count of `turns` or of `disputed` ones."""
 
     id: str
-    turns: int | None = _optional()
-    disputed: int | None = _optional()
+    turns: int | None = field(default=None, kw_only=True, metadata=_OPTIONAL)
+    disputed: int | None = field(default=None, kw_only=True, metadata=_OPTIONAL)
     tags: Kappas
     links: Kappas
     link_f1: float | None

@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,8 +41,8 @@ class LinkCounts(NamedTuple):
     suggested: Ints
     counts: Ints
 
-    def where(self, keep: Bools) -> Self:
-        return self._make(column[keep] for column in self)
+    def where(self, keep: Bools) -> "LinkCounts":
+        return LinkCounts(*(column[keep] for column in self))
 
 
 class LinkCountsBuilder:
