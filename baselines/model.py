@@ -17,12 +17,12 @@ from numpy.typing import NDArray
 from qads.dataset.io.output import PathLike, output_folder
 from qads.dataset.readers.corpus import only_sessions
 from qads.schemas.errors import DataError, UsageError
-from qads.schemas.records import Labelling, Post, Record, Session
+from qads.schemas.records import Kind, Labelling, Post, Record, Session
 
 R = TypeVar("R", Session, Post)
 Arrays = dict[str, NDArray[Any]]
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2  # The newest that is read. A model is written as format 1 unless its `write` gives another.
 BUNDLED = Path(__file__).with_name("weights")
 
 
@@ -39,7 +39,7 @@ class Training:
 class Model(ABC, Generic[R]):
     """A matcher (of sessions) or a segmenter (of posts)."""
 
-    takes: ClassVar[str] = "sessions"
+    takes: ClassVar[Kind] = "sessions"
     options: ClassVar[frozenset[str]] = frozenset()
 
     def __init__(self, kind: str) -> None:
@@ -49,14 +49,14 @@ class Model(ABC, Generic[R]):
 
     def save(self, folder: PathLike) -> None:
         with output_folder(folder) as draft:
-            about = {"format": MODEL_FORMAT, "kind": self.kind, **self.write(draft), "learned": sorted(self.learned)}
+            about = {"format": 1, "kind": self.kind, **self.write(draft), "learned": sorted(self.learned)}
             (draft / "model.json").write_text(json.dumps(about) + "\n", encoding="utf-8", newline="\n")
 
     def has_learned(self, record: Record) -> bool:
         """Whether the record's text was among those that the model was trained on."""
         return fingerprint(record) in self.learned
 
-    # The rest is what a kind of model implements.
+    # The hooks below are for subclasses and for qads itself. They are not public, and may change.
 
     @abstractmethod
     def label(self, records: Sequence[R], use_gold: bool) -> list[Labelling]:
@@ -100,6 +100,10 @@ class Model(ABC, Generic[R]):
     @classmethod
     def read(cls, folder: Path, about: dict[str, Any]) -> Self:
         raise DataError(f"{folder}: {about['kind']} is a rule, and is never stored")
+
+    def without(self, *stages: str) -> Self:
+        """The same model, with these stages switched off."""
+        raise UsageError(f"{self.name} has no stages to switch off; add --model cps")
 
     def move_to(self, device: str) -> None:
         """Only neural models run anywhere but on the CPU."""

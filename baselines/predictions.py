@@ -1,16 +1,29 @@
 """Run a model over records: what `qads match` and `qads segment` do."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from qads.baselines.model import Model
-from qads.baselines.registry import load_model
+from qads.baselines.registry import as_model
+from qads.dataset.io.input import Entry
 from qads.dataset.io.output import PathLike, output_file
+from qads.dataset.labels.clauses import as_post
 from qads.dataset.parallel.map_batches import Workers, map_batches
-from qads.schemas.errors import DataError, UsageError
+from qads.dataset.readers.corpus import Corpus, as_records, check_entry
+from qads.schemas.errors import DataError
 from qads.schemas.parsing import dump_record
 from qads.schemas.records import Record
+
+
+@dataclass
+class PredictionCounts:
+    """Of the records `written`, some have a prediction `without_question`, and some are `unlabelled`: they have none."""
+
+    written: int = 0
+    without_question: int = 0
+    unlabelled: int = 0
 
 
 def predict(
@@ -20,31 +33,30 @@ def predict(
 
     With `use_gold`, a matcher takes the questions from `gold`, and a segmenter the tags and duplicates.
     """
-    loaded = model if isinstance(model, Model) else load_model(model)
-    for batch in map_batches(partial(predict_batch, loaded, use_gold), records, doing="Predicting"):
-        yield from batch
+    return _predicted(as_records(records), as_model(model), use_gold)
 
 
 def write_predictions(
     records: Iterable[Record],
     path: PathLike | None,
-    model: Model[Any] | PathLike,
+    model: Model[Any] | PathLike = "fast",
     *,
-    takes: str,
     use_gold: bool = False,
-    device: str | None = None,
     workers: Workers | None = None,
-) -> int:
-    """As `predict`, straight to a file and on many cores; returns how many records there were."""
-    loaded = model if isinstance(model, Model) else load_model(model, device=device)
-    if loaded.takes != takes:
-        raise UsageError(f"{loaded.name} is a model of {loaded.takes}, and this command needs one of {takes}")
-    count = 0
+    takes: str | None = None,
+) -> PredictionCounts:
+    """As `predict`, straight to a JSON Lines file (None is standard output), and on as many cores as `workers` says."""
+    records, loaded = as_records(records), as_model(model)
+    skips_long_posts = loaded.takes == "posts" and isinstance(records, Corpus) and records.options.skip_invalid
+    parse = _parse_post if skips_long_posts else check_entry
+    work, total = partial(_predict_lines, loaded, use_gold), PredictionCounts()
     with output_file(path) as file:
-        for lines in map_batches(partial(_predict_lines, loaded, use_gold), records, workers, "Predicting"):
+        for lines, counts in map_batches(work, records, workers, "Predicting", parse=parse):
             file.write(lines)
-            count += lines.count(b"\n")
-    return count
+            total.written += counts.written
+            total.without_question += counts.without_question
+            total.unlabelled += counts.unlabelled
+    return total.written if takes else total  # type: ignore[return-value]
 
 
 def predict_batch(model: Model[Any], use_gold: bool, batch: Sequence[Record]) -> list[Record]:
@@ -59,5 +71,26 @@ def predict_batch(model: Model[Any], use_gold: bool, batch: Sequence[Record]) ->
     return [model.with_prediction(record, labelling) for record, labelling in zip(records, labellings, strict=True)]
 
 
-def _predict_lines(model: Model[Any], use_gold: bool, batch: Sequence[Record]) -> bytes:
-    return b"".join(map(dump_record, predict_batch(model, use_gold, batch)))
+def _predicted(records: Iterable[Record], model: Model[Any], use_gold: bool) -> Iterator[Record]:
+    for batch in map_batches(partial(predict_batch, model, use_gold), records, doing="Predicting"):
+        yield from batch
+
+
+def _predict_lines(model: Model[Any], use_gold: bool, batch: Sequence[Record]) -> tuple[bytes, PredictionCounts]:
+    records = predict_batch(model, use_gold, batch)
+    predictions = [record.prediction for record in records if record.prediction]
+    counts = PredictionCounts(
+        written=len(records),
+        without_question=sum("Q" not in prediction.tags for prediction in predictions),
+        unlabelled=len(records) - len(predictions),
+    )
+    return b"".join(map(dump_record, records)), counts
+
+
+def _parse_post(entry: Entry) -> Record | DataError:
+    """A post with too many clauses is invalid too, but that shows only once it is cut."""
+    record = check_entry(entry)
+    try:
+        return record if isinstance(record, DataError) else as_post(record)
+    except DataError as error:
+        return error

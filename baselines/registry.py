@@ -1,7 +1,7 @@
 """Models by name. A new kind is a subclass of `Model` and a line in `KINDS`."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from qads.baselines.model import BUNDLED, Model, Training, fingerprint, read_about
 from qads.dataset.io.output import PathLike
 from qads.schemas.errors import DataError, UsageError, require_extra
-from qads.schemas.records import Record, kind_of
+from qads.schemas.records import Kind, Record, kind_of
 
 log = logging.getLogger(__name__)
 
@@ -25,10 +25,19 @@ KINDS = {
     "mqs": "segmenters.cps.segmenter:MqsSegmenter",
     "nss": "segmenters.nss:SentenceSegmenter",
 }
+_WRONG_MODEL = {
+    "sessions": "{} is a model of posts, and this command needs one of sessions",
+    "posts": "{} is a matcher; use it with `qads match`, or choose segmenter, cps, mqs or nss",
+}
 
 
-def load_model(name: PathLike = "fast", *, device: str | None = None) -> Model[Any]:
-    """A rule or a bundled model by its name, or the model that was saved in a folder."""
+def load_model(
+    name: PathLike = "fast", *, device: str | None = None, takes: Kind | None = None, without: Sequence[str] = ()
+) -> Model[Any]:
+    """A rule or a bundled model by its name, or the model that was saved in a folder.
+
+    `takes` refuses a model that is not one of "sessions", or of "posts". `without` switches off stages of cps or mqs.
+    """
     if isinstance(name, str) and name in KINDS:
         if Path(name, "model.json").is_file():
             log.warning("%s means qads' own model; for the one in the folder of that name, write ./%s", name, name)
@@ -38,9 +47,18 @@ def load_model(name: PathLike = "fast", *, device: str | None = None) -> Model[A
         model.name = folder.resolve().name
     else:
         raise UsageError(f"{name} is neither a model's folder nor one of {', '.join(KINDS)}")
+    if takes and model.takes != takes:
+        raise UsageError(_WRONG_MODEL[takes].format(model.name))
+    if without:
+        model = model.without(*([without] if isinstance(without, str) else without))
     if device:
         model.move_to(device)
     return model
+
+
+def as_model(model: Model[Any] | PathLike) -> Model[Any]:
+    """What a public function was given as its model."""
+    return model if isinstance(model, Model) else load_model(model)
 
 
 def bundled_names() -> set[str]:

@@ -30,9 +30,9 @@ def command(
     Example:
       qads match chats.jsonl -o matched.jsonl
     """
+    from qads.baselines import load_model
     from qads.baselines.predictions import write_predictions
 
-    count = write_predictions(
-        records, output, model, takes="sessions", use_gold=gold_questions, device=device, workers=workers
-    )
-    note(f"Matched {several(count, 'sessions')} with {model}.")
+    matcher = load_model(model, device=device, takes="sessions")
+    counts = write_predictions(records, output, matcher, use_gold=gold_questions, workers=workers)
+    note(f"Matched {several(counts.written, 'sessions')} with {model}.")
