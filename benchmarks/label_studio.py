@@ -80,12 +80,12 @@ def many_tasks(studio: Studio, tasks: int, scratch: Path) -> None:
 
     measure("push", "push", source)
     measure("push again", "push", source)
-    [project] = [each for each in studio._projects() if each.title == name]
-    listed = list(studio._tasks(project, "id,meta"))
+    [project] = [each for each in studio.projects() if each.title == name]
+    listed = list(studio.tasks(project, "id,meta"))
     for task in listed[::20]:
         record = records[(about := task["meta"]["qads"])["id"]]
         result = prefill_result(record, range(about["start"], about["end"]), record.gold)
-        studio._json("POST", f"api/tasks/{task['id']}/annotations/", json={"result": result})
+        studio.request("POST", f"api/tasks/{task['id']}/annotations/", json={"result": result})
     measure("pull", "pull", "-o", pulled)
     measure("status", "status")
     back = list(read_records(pulled))

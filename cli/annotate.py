@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from qads.annotate.campaign.push import Predict, PushResult
-    from qads.annotate.form.config import Language
     from qads.dataset import Corpus, ReadOptions
+    from qads.dataset.language import Language
     from qads.schemas import Record
 
 _project = click.option("--project", metavar="NAME", help='The project. [default: qads, or "qads posts" for posts]')

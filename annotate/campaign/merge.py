@@ -5,8 +5,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from qads.annotate.form.tasks import digest
+from qads.annotate.gold.adjudicate import outcome
 from qads.dataset.readers.label_studio.choices import from_rows, to_rows
 from qads.dataset.readers.label_studio.tasks import account_name
+from qads.schemas import meta
 from qads.schemas.errors import DataError
 from qads.schemas.records import Labelling, Post, Record, kind_of
 
@@ -39,26 +41,27 @@ class Merger:
         old = {each.by: each for each in map(self._named, saved.annotations)}
         new = {each.by: each for each in pulled.annotations}
         annotations = [self._newer(saved, old.get(by), new.get(by)) for by in {**old, **new}]
-        meta = saved.meta | {key: value for key, value in pulled.meta.items() if key == "selected_by"}
-        return saved.model_copy(update={"annotations": annotations, "gold": self._gold(saved, pulled), "meta": meta})
+        if selected_by := meta.SELECTED_BY.get(pulled):
+            saved = meta.SELECTED_BY.added_to(saved, selected_by)
+        return saved.model_copy(update={"annotations": annotations, "gold": self._gold(saved, pulled)})
 
     def _gold(self, saved: Record, pulled: Record) -> Labelling | None:
         old, new = saved.gold, pulled.gold
-        if old and old.meta.get("review"):
+        if old and meta.REVIEW.get(old):
             new = self._newer(saved, old, new)
-            replaced = old.meta.get("replaced")
-        elif old and new and "method" not in old.meta and to_rows(saved, old) != to_rows(saved, new):
+            replaced = meta.REPLACED.get(old)
+        elif old and new and outcome(saved) == "given" and to_rows(saved, old) != to_rows(saved, new):
             replaced = old.model_dump(mode="json", include={"tags", "links", "duplicates"}, exclude_none=True)
         else:
             return new or old
-        return new.model_copy(update={"meta": new.meta | {"replaced": replaced}}) if new and replaced else new
+        return meta.REPLACED.added_to(new, replaced) if new and replaced else new
 
     def _newer(self, record: Record, old: Labelling | None, new: Labelling | None) -> Labelling | None:
         if not old or not new:
             return new or self._keep(record, old)
         before, after = to_rows(record, old), to_rows(record, new)
         changed = sum(after.get(turn, row) != row for turn, row in before.items())
-        if changed and new.meta.get("overwritten") and not old.meta.get("overwritten"):
+        if changed and meta.OVERWRITTEN.get(new) and not meta.OVERWRITTEN.get(old):
             log.warning("%s: kept the labelling by %s as it was saved, before it was overwritten", record.id, old.by)
             return old
         if changed:
@@ -79,4 +82,4 @@ class Merger:
         return labelling.model_copy(update={"by": name}) if name and self._from_here(labelling) else labelling
 
     def _from_here(self, labelling: Labelling) -> bool:
-        return any(labelling.meta.get("project") == project for project in self.projects)
+        return meta.PROJECT.get(labelling) in self.projects

@@ -14,6 +14,7 @@ from qads.dataset.io.progress import progress
 from qads.dataset.readers.corpus import check_entry, read_records
 from qads.dataset.readers.label_studio.export_file import by_record, join_windows, task_or_error
 from qads.dataset.readers.label_studio.tasks import Task
+from qads.schemas import meta
 from qads.schemas.errors import DataError, UsageError
 from qads.schemas.records import Record, kind_of
 
@@ -54,8 +55,8 @@ def pull(
         output = _in_place(into, options)
     studio = studio or Studio()
     first = next(iter(corpus), None) if corpus and corpus.paths and project is None else None
-    projects = projects_of(studio._projects(), project, kind_of(first) if first else "sessions")
-    names = studio._names()
+    projects = projects_of(studio.projects(), project, kind_of(first) if first else "sessions")
+    names = studio.names()
     pulled: dict[str, Record] = {}
     skipped = empty = 0
     for each in projects:
@@ -90,7 +91,7 @@ def read_tasks(studio: Studio, project: Project, names: dict[int, str]) -> Itera
     unread: list[DataError] = []
     any_read = False
     with progress("Fetching tasks") as advance:
-        for item in studio._tasks(project):
+        for item in studio.tasks(project):
             task = task_or_error(item, f"project {project.title}, task {item['id']}", names)
             if isinstance(task, DataError):
                 unread.append(task)
@@ -130,19 +131,20 @@ def _in_place(corpus: PathLike, options: ReadOptions) -> PathLike:
 def _saved(output: PathLike | None) -> Iterator[Record]:
     if output is not None and output != "-" and Path(output).is_file():
         try:
-            yield from read_records(output, ReadOptions(format="jsonl"))
+            for entry in read_records(output, ReadOptions(format="jsonl")).reading().entries():
+                if isinstance(record := check_entry(entry), DataError):
+                    raise record
+                yield record
         except DataError as error:
-            cause = str(error).partition(" (--skip-invalid")[0]
-            raise DataError(
-                f"{cause}. It may hold labellings of an earlier pull, so move it or give another -o"
-            ) from None
+            advice = "It may hold labellings of an earlier pull, so move it or give another -o"
+            raise DataError(f"{error}. {advice}") from None
 
 
 def _pulled_before(output: PathLike) -> Iterator[Record]:
     """Just what a pull put there. The rest of the file came from the corpus, which is read again."""
     for record in _saved(output):
-        annotations = [each for each in record.annotations if "project" in each.meta]
-        gold = record.gold if record.gold and record.gold.meta.get("review") else None
+        annotations = [labelling for labelling in record.annotations if meta.PROJECT.get(labelling)]
+        gold = record.gold if meta.REVIEW.get(record.gold) else None
         if annotations or gold:
             yield record.model_copy(update={"annotations": annotations, "gold": gold})
 

@@ -10,12 +10,13 @@ from typing import Literal
 
 from qads.annotate.campaign.selection import at_random, most_uncertain
 from qads.annotate.campaign.upload import Planned, Rounds, raise_overlap, refresh_suggestions, upload
-from qads.annotate.form.config import Form, Language, language_of
+from qads.annotate.form.config import Form
 from qads.annotate.form.reviews import doubted_turns
 from qads.annotate.form.tasks import digest
 from qads.annotate.studio.client import Studio
 from qads.annotate.studio.projects import project_for
 from qads.dataset.labels.clauses import as_post
+from qads.dataset.language import Language, language_of
 from qads.schemas.errors import DataError, UsageError
 from qads.schemas.records import Kind, Post, Record, kind_of
 
@@ -61,10 +62,10 @@ def push(
     """
     _check(overlap, overlap_share, sample, select, suggest, suggest_overlapping, review)
     studio, predict = studio or Studio(), predict or (lambda records: records)
-    projects = studio._projects()
+    projects = studio.projects()
     kind, records = _of_one_kind(records)
     target = project_for(projects, project, form := Form(kind, review))
-    rounds = Rounds([] if isinstance(target, str) else studio._tasks(target, Rounds.FIELDS))
+    rounds = Rounds([] if isinstance(target, str) else studio.tasks(target, Rounds.FIELDS))
     number, begun = rounds.next_round(sample)
 
     there: dict[str, Record] = {}
@@ -84,11 +85,11 @@ def push(
     chosen = [there[name] for name in unfinished if name in there] + chosen
 
     plan = _plan(chosen, overlap, overlap_share, predict if suggest else None, suggest_overlapping)
-    language = language or language_of(chosen[:200])
+    language = language or language_of(" ".join(text for record in chosen[:200] for text in record.texts))
     if isinstance(target, str):
         if not plan:
             return PushResult(project=target, link=None, kind=kind)
-        target = studio._create(target, form, language, overlap if overlap_share == 1 else 1)
+        target = studio.create_project(target, form, language, overlap if overlap_share == 1 else 1)
     tasks = upload(studio, target, plan, rounds, number, language)
 
     earlier = {name: rounds.tasks[name] for name in there if name not in unfinished}
@@ -104,7 +105,7 @@ def push(
         refreshed = refresh_suggestions(studio, target, [(record, waiting[record.id]) for record in stale])
     return PushResult(
         project=target.title,
-        link=studio._project_link(target),
+        link=studio.project_link(target),
         kind=kind,
         added=len(chosen),
         tasks=tasks,

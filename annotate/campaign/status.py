@@ -77,7 +77,7 @@ class Status:
 def status(*, project: str | None = None, studio: Studio | None = None) -> Status:
     """Progress, and each annotator's pace and flags."""
     studio = studio or Studio()
-    projects, names = projects_of(studio._projects(), project), studio._names()
+    projects, names = projects_of(studio.projects(), project), studio.names()
     return Status([progress_of(each.title, read_tasks(studio, each, names)) for each in projects])
 
 

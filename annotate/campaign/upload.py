@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from qads.annotate.form.config import Language
 from qads.annotate.form.reviews import review_of
 from qads.annotate.form.tasks import SUGGESTIONS, make_task, prefill_result, windows
 from qads.annotate.studio.client import Project, Studio, retried
 from qads.dataset.io.progress import progress
+from qads.dataset.language import Language
 from qads.schemas.records import Labelling, Record
 
 
@@ -77,18 +77,18 @@ def raise_overlap(
 ) -> None:
     if tasks and not keep_suggestions:
         numbers = {task.id for task in tasks}
-        for prediction in studio._predictions(project):
+        for prediction in studio.predictions(project):
             if prediction["task"] in numbers and prediction["model_version"] == SUGGESTIONS:
-                studio._delete_prediction(prediction["id"])
+                studio.delete_prediction(prediction["id"])
     for task in tasks:
-        studio._change_task(task.id, overlap=overlap, is_labeled=task.annotations >= overlap)
+        studio.change_task(task.id, overlap=overlap, is_labeled=task.annotations >= overlap)
 
 
 def refresh_suggestions(studio: Studio, project: Project, waiting: Sequence[tuple[Record, list[Pushed]]]) -> int:
     """Give each task its record's prediction, and return how many did not have it already."""
     if not waiting:
         return 0
-    stored = {each["task"]: each for each in studio._predictions(project) if each["model_version"] == SUGGESTIONS}
+    stored = {each["task"]: each for each in studio.predictions(project) if each["model_version"] == SUGGESTIONS}
     count = 0
     with progress("Refreshing suggestions") as advance:
         for record, tasks in waiting:
@@ -97,10 +97,10 @@ def refresh_suggestions(studio: Studio, project: Project, waiting: Sequence[tupl
                 result = prefill_result(record, range(task.about["start"], task.about["end"]), record.prediction)
                 old = stored.get(task.id, {})
                 if old.get("result") != result:
-                    studio._predict(task.id, old.get("id"), result=result, model_version=SUGGESTIONS)
+                    studio.save_prediction(task.id, old.get("id"), result=result, model_version=SUGGESTIONS)
                     count += 1
                 advance(1)
-    studio._show_predictions(project, SUGGESTIONS)
+    studio.show_predictions(project, SUGGESTIONS)
     return count
 
 
@@ -153,12 +153,12 @@ def _send(studio: Studio, project: Project, batch: list[Task]) -> None:
         again, tried = tried, True
         # A batch is stored whole or not at all, and may have been though its answer was lost.
         if again:
-            rounds = Rounds(studio._tasks(project, Rounds.FIELDS))
+            rounds = Rounds(studio.tasks(project, Rounds.FIELDS))
             first = batch[0]["meta"]["qads"]
             if any(task.about["start"] == first["start"] for task in rounds.tasks.get(first["id"], [])):
                 _set_overlaps(studio, rounds)
                 return
-        for number, task in zip(studio._import(project, batch), batch):
+        for number, task in zip(studio.import_tasks(project, batch), batch):
             _set_overlap(studio, number, task["meta"]["qads"])
 
     retried(attempt)
@@ -174,4 +174,4 @@ def _set_overlap(studio: Studio, task: int, about: dict[str, Any], annotations: 
     """An import gives every task the project's overlap. One that needs another says so until it has been given it."""
     if overlap := about.get("overlap"):
         meta = {"qads": {key: value for key, value in about.items() if key != "overlap"}}
-        studio._change_task(task, overlap=overlap, is_labeled=annotations >= overlap, meta=meta)
+        studio.change_task(task, overlap=overlap, is_labeled=annotations >= overlap, meta=meta)

@@ -1,21 +1,17 @@
 """The form and the guidelines that a project is made with."""
 
 import re
-from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from qads.dataset.language import HAN
+from qads.dataset.language import Language
 from qads.dataset.readers.label_studio.choices import FORM_VERSION
-from qads.schemas.records import Kind, Record
-
-Language = Literal["zh", "en"]
+from qads.schemas.records import Kind
 
 _MARKER = re.compile(r'idAttr="qads-(sessions|posts)-(labelling|review)-(\d+)"')
-_WORD = re.compile("[A-Za-z]+")
 
 
 class Form(NamedTuple):
@@ -37,11 +33,6 @@ def form_in(xml: str) -> Form | None:
     """None for a project that qads did not make."""
     match = _MARKER.search(xml)
     return match and Form("posts" if match[1] == "posts" else "sessions", match[2] == "review", int(match[3]))
-
-
-def language_of(records: Iterable[Record]) -> Language:
-    text = " ".join(text for record in records for text in record.texts)
-    return "zh" if len(HAN.findall(text)) > len(_WORD.findall(text)) else "en"
 
 
 def render(template: str, **values: object) -> str:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from qads.annotate.disputes import disputed_turns, opinions
 from qads.annotate.gold.adjudicate import vote
 from qads.dataset.readers.label_studio.choices import to_rows
+from qads.schemas import meta
 from qads.schemas.records import Labelling, Record
 
 
@@ -15,7 +16,7 @@ class Review(NamedTuple):
 
 def doubted_turns(record: Record) -> list[int]:
     """Those that annotators dispute or `qads audit` marked; none once a reviewer has had their say."""
-    if record.gold and record.gold.meta.get("review"):
+    if meta.REVIEW.get(record.gold):
         return []
     return sorted({*disputed_turns(record), *_audited(record)})
 
@@ -40,6 +41,5 @@ def review_of(record: Record) -> Review:
 
 
 def _audited(record: Record) -> list[int]:
-    audit = record.meta.get("audit")
-    marked = audit.get("turns", []) if isinstance(audit, dict) else []
+    marked = (meta.AUDIT.get(record) or {}).get("turns", [])
     return [turn for turn in range(len(record.texts)) if turn in marked]

@@ -8,11 +8,13 @@ from collections.abc import Mapping
 from itertools import accumulate
 from typing import Any
 
-from qads.annotate.form.config import Language, render
+from qads.annotate.form.config import render
+from qads.dataset.language import Language
 from qads.dataset.readers.label_studio.choices import FORM_VERSION, Row, target_name, targets_in, to_rows
 from qads.dataset.readers.label_studio.tasks import suggestion_id
 from qads.schemas.parsing import dump_record
 from qads.schemas.records import Labelling, Record, Session, kind_of
+from qads.schemas.rules import is_candidate
 
 REACH = 50
 _BUTTONS = 600
@@ -24,7 +26,8 @@ def targets(record: Record, row: int) -> list[int]:
     """The turns or clauses that a row may link to, in the order of their buttons."""
     earlier = range(max(0, row - REACH), row)
     if isinstance(record, Session):
-        return [turn for turn in reversed(earlier) if record.turns[turn].role != record.turns[row].role]
+        roles = record.roles
+        return [turn for turn in reversed(earlier) if is_candidate(roles, row, turn)]
     return [*earlier, *range(row + 1, min(len(record.texts), row + REACH + 1))]
 
 
@@ -141,7 +144,7 @@ def _style(record: Record, window: range, offered: Mapping[int, list[int]], opin
         ([place for place, row in enumerate(window) if roles[row] == role], _SHADES[n % len(_SHADES)])
         for n, role in enumerate(list(dict.fromkeys(roles))[1:])
     ]
-    every = sorted({target for each in offered.values() for target in each})
+    every = sorted({target for row_targets in offered.values() for target in row_targets})
     style = render(
         "task.css.j2",
         kind=kind_of(record),

@@ -1,4 +1,4 @@
-"""A Label Studio server, as qads talks to it: passing faults are retried, and the others are put in words."""
+"""A Label Studio server, as qads talks to it: transient errors are retried, and the others are put in words."""
 
 import json
 import os
@@ -12,8 +12,10 @@ import httpx
 from label_studio_sdk import LabelStudio
 from label_studio_sdk.core.api_error import ApiError
 
-from qads.annotate.form.config import Form, Language, form_in
+from qads.annotate.form.config import Form, form_in
 from qads.annotate.studio.credentials import read_credentials, studio_folder
+from qads.annotate.studio.tokens import TokenAuth
+from qads.dataset.language import Language
 from qads.schemas.errors import ServiceError, UsageError
 
 T = TypeVar("T")
@@ -35,7 +37,7 @@ _HIDDEN_COLUMNS = [
 _SETTINGS = "LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY"
 
 
-class PassingFault(ServiceError):
+class TransientError(ServiceError):
     """The server failed in a way that may not happen again."""
 
 
@@ -66,26 +68,24 @@ class Studio:
         self._reached = False
         # A proxy in the environment cannot reach this machine's loopback.
         remote = urlsplit(self.url).hostname not in ("127.0.0.1", "localhost", "::1")
-        http = httpx.Client(timeout=httpx.Timeout(300, connect=10), trust_env=remote)
-        try:
-            self._sdk = LabelStudio(base_url=self.url, api_key=api_key, httpx_client=http, max_retries=0)
-        except ApiError as error:  # A personal token says itself when it has expired.
-            raise self._refusal(401, str(error.body)) from None
+        timeout, auth = httpx.Timeout(300, connect=10), TokenAuth(self.url, api_key)
+        self._http = httpx.Client(auth=auth, timeout=timeout, trust_env=remote)
+        self._sdk = LabelStudio(base_url=self.url, api_key="set by auth", httpx_client=self._http, max_retries=0)
 
     def invite(self) -> str:
         """A link with which anyone who can reach the server makes an account."""
         invitation = self._retried(lambda: self._sdk.organizations.invites.get_invite_link())
         return f"{self._link}/user/signup/?token={invitation.token}"
 
-    def _project_link(self, project: Project) -> str:
+    def project_link(self, project: Project) -> str:
         # Not straight to the form: only "Label All Tasks" keeps people at work together from getting the same task.
         return f"{self._link}/projects/{project.id}/data"
 
-    def _projects(self) -> list[Project]:
+    def projects(self) -> list[Project]:
         found = self._pages("api/projects/", "results", include="id,title,label_config,maximum_annotations")
         return [Project(p["id"], p["title"], form_in(p["label_config"] or ""), p["maximum_annotations"]) for p in found]
 
-    def _create(self, title: str, form: Form, language: Language, overlap: int) -> Project:
+    def create_project(self, title: str, form: Form, language: Language, overlap: int) -> Project:
         made = self._once(
             lambda: self._sdk.projects.create(
                 title=title,
@@ -97,53 +97,53 @@ class Studio:
         )
         hidden = [f"tasks:{column}" for column in _HIDDEN_COLUMNS]
         view = {"title": "Tasks", "type": "list", "hiddenColumns": {"explore": hidden, "labeling": hidden}}
-        self._retried(lambda: self._json("POST", "api/dm/views/", json={"project": made.id, "data": view}))
+        self._retried(lambda: self.request("POST", "api/dm/views/", json={"project": made.id, "data": view}))
         return Project(made.id, title, form, overlap)
 
-    def _names(self) -> dict[int, str]:
+    def names(self) -> dict[int, str]:
         return {user.id: user.email for user in self._retried(lambda: self._sdk.users.list()) if user.email}
 
-    def _tasks(self, project: Project, only: str | None = None) -> Iterator[dict[str, Any]]:
+    def tasks(self, project: Project, only: str | None = None) -> Iterator[dict[str, Any]]:
         """Whole tasks with their annotations, or only the fields named."""
         fields = {"include": only} if only else {"fields": "all"}
         return self._pages("api/tasks/", "tasks", project=project.id, resolve_uri=False, **fields)
 
-    def _import(self, project: Project, tasks: list[dict[str, Any]]) -> list[int]:
+    def import_tasks(self, project: Project, tasks: list[dict[str, Any]]) -> list[int]:
         """Never retried here: a batch whose answer was lost may have been stored, and would then be there twice."""
         path, options = f"api/projects/{project.id}/import", {"return_task_ids": True}
-        return self._once(lambda: self._json("POST", path, json=tasks, params=options)).get("task_ids", [])
+        return self._once(lambda: self.request("POST", path, json=tasks, params=options)).get("task_ids", [])
 
-    def _change_task(self, task: int, **fields: Any) -> None:
+    def change_task(self, task: int, **fields: Any) -> None:
         self._retried(lambda: self._sdk.tasks.update(str(task), **fields))
 
-    def _predictions(self, project: Project) -> list[dict[str, Any]]:
-        return self._retried(lambda: self._json("GET", "api/predictions/", params={"project": project.id}))
+    def predictions(self, project: Project) -> list[dict[str, Any]]:
+        return self._retried(lambda: self.request("GET", "api/predictions/", params={"project": project.id}))
 
-    def _predict(self, task: int, replacing: int | None, **fields: Any) -> None:
+    def save_prediction(self, task: int, replacing: int | None, **fields: Any) -> None:
         if replacing:
             self._retried(lambda: self._sdk.predictions.update(replacing, task=task, **fields))
         else:
             self._once(lambda: self._sdk.predictions.create(task=task, **fields))
 
-    def _delete_prediction(self, prediction: int) -> None:
+    def delete_prediction(self, prediction: int) -> None:
         self._once(lambda: self._sdk.predictions.delete(prediction))
 
-    def _show_predictions(self, project: Project, version: str) -> None:
+    def show_predictions(self, project: Project, version: str) -> None:
         self._retried(lambda: self._sdk.projects.update(project.id, model_version=version))
 
     def _pages(self, path: str, key: str, **query: Any) -> Iterator[dict[str, Any]]:
         seen, query = 0, {**query, "page": 1, "page_size": _PAGE}
         while True:
-            page = self._retried(lambda: self._json("GET", path, params=query))
+            page = self._retried(lambda: self.request("GET", path, params=query))
             yield from page[key]
             seen += len(page[key])
             if not page[key] or seen >= page.get("total", page.get("count")):  # A page past the end is a 404.
                 return
             query["page"] += 1
 
-    def _json(self, method: str, path: str, **request: Any) -> Any:
+    def request(self, method: str, path: str, **request: Any) -> Any:
         # Bulk data skips the SDK's typed models, which it would build for every button pressed.
-        response = self._sdk._client_wrapper.httpx_client.request(path, method=method, **request)
+        response = self._http.request(method, f"{self.url}/{path}", **request)
         if not response.is_success:
             raise ApiError(status_code=response.status_code, body=response.text)
         return response.json()
@@ -160,7 +160,7 @@ class Studio:
                 "or the address is wrong; start it with `qads annotate serve`, or check LABEL_STUDIO_URL"
             )
             stopped = not self._reached and isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
-            raise (ServiceError if stopped else PassingFault)(message) from None
+            raise (ServiceError if stopped else TransientError)(message) from None
         except ApiError as error:
             raise self._refusal(error.status_code or 0, str(error.body)) from None
         except json.JSONDecodeError:
@@ -175,7 +175,7 @@ class Studio:
             advice = f"set LABEL_STUDIO_API_KEY to a token from Account & Settings at {self.url}"
             return ServiceError(f"Label Studio refused the token ({said}); {advice}")
         if status >= 500 or status in (408, 409, 429):
-            return PassingFault(f"Label Studio at {self.url} failed (HTTP {status}{detail}); run the command again")
+            return TransientError(f"Label Studio at {self.url} failed (HTTP {status}{detail}); run the command again")
         if not self._reached:
             return ServiceError(
                 f"{self.url} does not answer as Label Studio does (HTTP {status}); check LABEL_STUDIO_URL"
@@ -187,7 +187,7 @@ def retried(call: Callable[[], T]) -> T:
     for pause in _PAUSES:
         try:
             return call()
-        except PassingFault:
+        except TransientError:
             time.sleep(pause)
     return call()
 

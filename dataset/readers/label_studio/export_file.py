@@ -10,6 +10,7 @@ from qads.dataset.io.input import Entry, Input
 from qads.dataset.readers.json_files import Item
 from qads.dataset.readers.label_studio.choices import Row, from_rows, to_rows
 from qads.dataset.readers.label_studio.tasks import Task, Work, read_task
+from qads.schemas import meta
 from qads.schemas.errors import DataError
 from qads.schemas.records import Labelling, Record
 
@@ -90,16 +91,16 @@ def _labelling(
     for work in works:
         rows = rows | work.rows
     by = ", ".join(sorted({work.by for work in works}))
-    # Gold with a hole in it is of no use, and what answers something that the reviewer finds no question is no answer.
+    # Gold must be complete. If the reviewer removes a Q, its answers become O.
     labelling = from_rows(record, rows, by, instead="O" if review else None)
-    meta = {
-        "seconds": round(sum(work.seconds or 0 for work in works), 1),
-        "suggestion": None if review else next((work.suggestion for work in works if work.suggestion), None),
-        "review": review,
-        "overwritten": any(work.overwritten for work in works),
-        "project": project,
+    noted = {
+        meta.SECONDS: round(sum(work.seconds or 0 for work in works), 1),
+        meta.SUGGESTION: None if review else next((work.suggestion for work in works if work.suggestion), None),
+        meta.REVIEW: review,
+        meta.OVERWRITTEN: any(work.overwritten for work in works),
+        meta.PROJECT: project,
     }
-    labelling.meta = {key: value for key, value in meta.items() if value}
-    if meta["overwritten"]:
+    labelling.meta = {key.name: value for key, value in noted.items() if value}
+    if meta.OVERWRITTEN.get(labelling):
         log.warning("%s: someone else has overwritten the labelling by %s", record.id, by)
     return labelling

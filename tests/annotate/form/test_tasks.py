@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from qads.annotate.campaign.merge import Merger
 from qads.annotate.campaign.selection import at_random, most_uncertain
 from qads.annotate.campaign.status import Status, progress_of
-from qads.annotate.form.config import Form, form_in, language_of
+from qads.annotate.form.config import Form, form_in
 from qads.annotate.form.tasks import clicks, make_task, targets, windows
 from qads.annotate.studio.client import Project
 from qads.annotate.studio.projects import project_for, projects_of
@@ -67,11 +67,9 @@ def test_clicks_are_the_buttons_that_differ():
     assert (clicks(record, record.gold), clicks(record, record.gold, labelling("Q Q A1 O"))) == (4, 1)
 
 
-def test_a_form_says_which_it_is_and_the_text_its_language():
+def test_a_form_says_which_it_is():
     for form in Form("sessions"), Form("posts", review=True):
         assert form_in(form.xml()) == form
-    assert language_of([session("P", texts=["iPhone 能退吗"])]) == "zh"
-    assert language_of([session("P", texts=["What is 退 here?"])]) == "en"
 
 
 def test_names_of_projects():
