@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -8,12 +7,11 @@ import click
 from qads.cli import options
 from qads.cli.inputs import reads_records
 from qads.cli.terminal import note, several
-from qads.schemas.errors import DataError, UsageError
+from qads.schemas.errors import UsageError
 
 if TYPE_CHECKING:
-    from qads.baselines.model import Model
+    from qads.baselines import Model
     from qads.dataset import Corpus, Workers
-    from qads.schemas import Record
 
 
 @click.command("segment")
@@ -45,37 +43,23 @@ def command(
       qads segment posts.jsonl -o segmented.jsonl
       qads segment --text "My son is two. Can he eat nuts? Which vaccines are due?"
     """
+    from qads.baselines import load_model
     from qads.baselines.predictions import write_predictions
 
     if (records is None) == (text is None):
         raise UsageError("give either IN or --text")
-    loaded = _segmenter(model, without)
+    segmenter = load_model(model, takes="posts", without=without)
     if records is None:
         if gold_tags:
             raise UsageError("--text has no gold to take tags from; leave out --gold-tags")
-        _segment_text(text or "", loaded, output)
+        _segment_text(text or "", segmenter, output)
         return
-    posts = _within_limit(records) if records.options.skip_invalid else records
-    count = write_predictions(posts, output, loaded, takes="posts", use_gold=gold_tags, workers=workers)
-    note(f"Segmented {several(count, 'posts')} with {loaded.name}.")
-
-
-def _segmenter(name: str, without: tuple[str, ...]) -> Model[Any]:
-    from qads.baselines.registry import load_model
-    from qads.baselines.segmenters.cps.segmenter import CpsSegmenter
-
-    model = load_model(name)
-    if model.takes != "posts":
-        raise UsageError(f"{model.name} is a matcher; use it with `qads match`, or choose segmenter, cps, mqs or nss")
-    if not without:
-        return model
-    if not isinstance(model, CpsSegmenter):
-        raise UsageError(f"{model.name} has no stages to switch off; add --model cps")
-    return model.without(*without)
+    counts = write_predictions(records, output, segmenter, use_gold=gold_tags, workers=workers)
+    note(f"Segmented {several(counts.written, 'posts')} with {segmenter.name}.")
 
 
 def _segment_text(text: str, model: Model[Any], output: str | None) -> None:
-    from qads.baselines.predictions import predict
+    from qads.baselines import predict
     from qads.dataset import write_records
     from qads.schemas import Post
     from qads.schemas.parsing import parse_record
@@ -85,14 +69,3 @@ def _segment_text(text: str, model: Model[Any], output: str | None) -> None:
     assert isinstance(post, Post)
     lines = [f"{number}. {segment.text}" for number, segment in enumerate(post.segments or [], 1)]
     note("\n".join(lines) or "Found no question in the text.")
-
-
-def _within_limit(records: Corpus) -> Iterator[Record]:
-    """That a post has too many clauses shows only once it is cut, which is after the reader has let it pass."""
-    from qads.dataset.labels.clauses import as_post
-
-    for record in records:
-        try:
-            yield as_post(record)
-        except DataError as error:
-            records.admit(record.id, error)
