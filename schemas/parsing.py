@@ -9,13 +9,15 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from qads.schemas.errors import DataError
-from qads.schemas.limits import FORMAT
+from qads.schemas.limits import FORMAT, MAX_LINE_BYTES
 from qads.schemas.records import Post, Record, Session
+from qads.schemas.values import plain
 
 log = logging.getLogger(__name__)
 
 _POST_KEYS = {"title", "description", "clauses"}
 _SINGULAR = {"turns": "turn", "clauses": "clause", "tags": "tag", "links": "link", "annotations": "annotation"}
+_TOO_DEEP = "`meta` nests too deeply; keep it within 200 levels"
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -53,16 +55,33 @@ def parse_record(data: str | dict[str, Any], where: str = "input") -> Record:
     if isinstance(version := data.get("format"), int) and version > FORMAT:
         raise DataError(f"{where}: format {version} is newer than this qads reads ({FORMAT}); upgrade qads")
     try:
-        return (
-            Post.model_validate(data) if "turns" not in data and _POST_KEYS & {*data} else Session.model_validate(data)
-        )
+        record = (Post if "turns" not in data and _POST_KEYS & {*data} else Session).model_validate(data)
     except ValidationError as error:
         raise DataError(f"{where}: {_explain(error.errors()[0])}") from None
+    except RecursionError:
+        raise DataError(f"{where}: {_TOO_DEEP}") from None
+    dump_record(record, where)  # What could not be written is refused now, while it can still be skipped.
+    return record
 
 
-def dump_record(record: Record) -> bytes:
-    """The record's line of JSON Lines."""
-    return record.__pydantic_serializer__.to_json(record, exclude_none=True) + b"\n"
+def dump_record(record: Record, where: str | None = None) -> bytes:
+    """The record's line of JSON Lines. A line that the readers would refuse is a DataError."""
+    try:
+        line = record.__pydantic_serializer__.to_json(record, exclude_none=True, fallback=_as_json)
+    except ValueError as error:
+        fault = _TOO_DEEP if "depth" in str(error) else f"it cannot be written as JSON ({error})"
+    else:
+        if len(line) <= MAX_LINE_BYTES:
+            return line + b"\n"
+        size, limit = len(line) / 2**20, MAX_LINE_BYTES // 2**20
+        fault = f"it takes {size:.1f} MB as JSON, and the limit is {limit} MB; split the record"
+    raise DataError(f"{where or f'record {record.id}'}: {fault}")
+
+
+def _as_json(value: Any) -> Any:
+    if (converted := plain(value)) is value:
+        raise TypeError(f"`meta` holds a {type(value).__name__}")
+    return converted
 
 
 def _advice(error: json.JSONDecodeError) -> str:
@@ -83,7 +102,7 @@ def _explain(error: ErrorDetails) -> str:
     place, context = ", ".join(steps), error.get("ctx", {})
     match error["type"]:
         case "value_error":
-            return str(context["error"])
+            return f"{place}: {context['error']}" if place else str(context["error"])
         case "missing":
             return f"{place} is missing"
         case "extra_forbidden":

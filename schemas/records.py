@@ -1,17 +1,15 @@
 """Sessions, posts and the labellings that both carry."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from operator import not_
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_serializer, model_validator
 
-from qads.schemas.limits import MAX_CHARACTERS, MAX_CLAUSES, MAX_TURNS
+from qads.schemas.limits import MAX_CLAUSES, MAX_TURNS
 from qads.schemas.rules import Link, Tag, post_faults, session_faults
-
-Text = Annotated[str, Field(max_length=MAX_CHARACTERS)]
-Name = Annotated[str, Field(min_length=1)]
+from qads.schemas.values import Meta, Name, Text
 
 
 class _Part(BaseModel):
@@ -25,7 +23,7 @@ class Turn(_Part):
     role: Name
     text: Text
     speaker: str | None = None
-    meta: dict[str, Any] | None = None
+    meta: Meta | None = None
 
 
 class Labelling(_Part):
@@ -34,13 +32,21 @@ class Labelling(_Part):
     by: Name = "unknown"
     tags: list[Tag | None]
     links: list[Link] = Field(default_factory=list)
+    also_answers: list[Link] = Field(
+        default_factory=list, exclude_if=not_, description="In a session: [turn, question] links of turns tagged Q."
+    )
     duplicates: list[Link] | None = Field(default=None, description="In a post: [dropped, kept] clauses.")
     scores: list[Annotated[float, Field(ge=0, le=1)]] | None = None
-    meta: dict[str, Any] = Field(default_factory=dict, exclude_if=not_)
+    meta: Meta = Field(default_factory=dict, exclude_if=not_)
 
     @property
     def complete(self) -> bool:
         return None not in self.tags
+
+    @property
+    def all_links(self) -> list[Link]:
+        """`links` and `also_answers` together, in the order of their turns."""
+        return sorted(self.links + self.also_answers)
 
 
 class Segment(_Part):
@@ -52,7 +58,7 @@ class Segment(_Part):
 
 
 class _Record(_Part):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1
     id: Name
 
 
@@ -60,7 +66,7 @@ class _Labelled(_Part):
     annotations: list[Labelling] = Field(default_factory=list, exclude_if=not_)
     gold: Labelling | None = None
     prediction: Labelling | None = None
-    meta: dict[str, Any] = Field(default_factory=dict, exclude_if=not_)
+    meta: Meta = Field(default_factory=dict, exclude_if=not_)
 
     @property
     @abstractmethod
@@ -85,7 +91,20 @@ class _Labelled(_Part):
         for name, labelling in [*named, ("gold", self.gold), ("prediction", self.prediction)]:
             if labelling and (fault := next(self.faults(labelling), None)):
                 raise ValueError(f"{name}: {fault}")
+        return self._set_format()
+
+    def _set_format(self) -> Self:
+        self.__dict__["format"] = self._lowest_format()
         return self
+
+    @field_serializer("format", check_fields=False)
+    def _write_format(self, stored: int) -> int:
+        return self._lowest_format()  # A labelling may have been changed in place.
+
+    def _lowest_format(self) -> int:
+        """Format 2 only where it is needed, so that programs that read format 1 can go on reading the rest."""
+        labellings = [self.gold, self.prediction, *self.annotations]
+        return 2 if any(labelling and labelling.also_answers for labelling in labellings) else 1
 
 
 def _length_fault(labelling: Labelling, size: int, units: str) -> str | None:
@@ -123,7 +142,10 @@ class Session(_Labelled, _Turns):
         elif labelling.duplicates:
             yield "only a post's labelling has duplicates"
         else:
-            yield from session_faults(self.roles, labelling.tags, labelling.links)
+            yield from session_faults(self.roles, labelling.tags, labelling.links, labelling.also_answers)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        return super().model_copy(update=update, deep=deep)._set_format()
 
 
 class Post(_Labelled, _Clauses):
@@ -138,6 +160,8 @@ class Post(_Labelled, _Clauses):
     def faults(self, labelling: Labelling) -> Iterator[str]:
         if fault := _length_fault(labelling, len(self.texts), "clauses"):
             yield fault
+        elif labelling.also_answers:
+            yield "only a session's labelling has also_answers"
         else:
             yield from post_faults(labelling.tags, labelling.links, labelling.duplicates or [])
 

@@ -38,7 +38,9 @@ def answer_fault(roles: Sequence[str], tags: Sequence[Tag | None], answer: int, 
     return None
 
 
-def session_faults(roles: Sequence[str], tags: Sequence[Tag | None], links: Sequence[Link]) -> Iterator[str]:
+def session_faults(
+    roles: Sequence[str], tags: Sequence[Tag | None], links: Sequence[Link], also_answers: Sequence[Link] = ()
+) -> Iterator[str]:
     linked = set()
     for answer, question in links:
         if fault := answer_fault(roles, tags, answer, question):
@@ -52,6 +54,14 @@ def session_faults(roles: Sequence[str], tags: Sequence[Tag | None], links: Sequ
         yield f"turn {tags.index('C')} is tagged C; a session's tags are Q, A and O"
     if tags.count("A") != len(linked):
         yield from (f"turn {i} is tagged A but has no link" for i, t in enumerate(tags) if t == "A" and i not in linked)
+    for turn, question in also_answers:
+        if fault := answer_fault(roles, tags, turn, question):
+            yield f"also_answers: {fault}"
+        elif tags[turn] != "Q":
+            yield f"turn {turn} is in also_answers but is tagged {tags[turn] or 'null'}; only a Q is"
+        elif turn in linked:
+            yield f"turn {turn} is in also_answers twice; a turn answers one question"
+        linked.add(turn)
 
 
 def context_fault(tags: Sequence[Tag | None], clause: int, question: int) -> str | None:

@@ -1,4 +1,7 @@
-"""The `sh` and `python` examples of each page run, in order, in a folder where `qads demo` has run."""
+"""The `sh` and `python` examples of each page run, in order, in a folder where `qads demo` has run.
+
+A `text` block straight after an example is what it must print.
+"""
 
 import os
 import re
@@ -7,6 +10,7 @@ import subprocess
 import sys
 from importlib import import_module
 from pathlib import Path
+from subprocess import PIPE, STDOUT
 
 import pytest
 
@@ -15,7 +19,13 @@ from tests.cli.test_main import leaves
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = {page: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
-EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```$(?:\s*^```text\n(.*?)^```)?", re.MULTILINE | re.DOTALL)
+
+
+def shows(printed, expected):
+    """Whether the expected text is among what was printed, spacing aside. `...` stands for anything."""
+    parts = (re.escape(" ".join(part.split())) for part in expected.split("..."))
+    return bool(re.search(".*?".join(parts), " ".join(printed.split())))
 
 
 @pytest.fixture(scope="module")
@@ -29,10 +39,16 @@ def demo_folder(tmp_path_factory):
 def test_the_examples_run(page, demo_folder, tmp_path):
     shutil.copytree(demo_folder, tmp_path / "qads-demo")
     environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    for language, code in EXAMPLE.findall(PAGES[page]):
+    for language, code, expected in EXAMPLE.findall(PAGES[page]):
         command = ["bash", "-euo", "pipefail", "-c", code] if language == "sh" else [sys.executable, "-c", code]
-        run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8")
-        assert run.returncode == 0, f"{code}\n{run.stderr}"
+        run = subprocess.run(command, cwd=tmp_path, env=environment, stdout=PIPE, stderr=STDOUT, encoding="utf-8")
+        assert run.returncode == 0, f"{code}\n{run.stdout}"
+        assert "Traceback" not in run.stdout and shows(run.stdout, expected), f"{code}\n{run.stdout}"
+
+
+def test_other_output_than_the_page_shows_is_noticed():
+    assert shows("Wrote 30  sessions\nin 2 s.", "Wrote 30 sessions ... s.")
+    assert not shows("Wrote 29 sessions in 2 s.", "Wrote 30 sessions ... s.")
 
 
 def test_every_command_is_in_the_manual():
