@@ -102,7 +102,6 @@ REPLACED = Key[dict[str, Any]]("replaced", _has("tags", lambda tags: isinstance(
 # On a record.
 SOURCE = Key[str]("source", _text)
 SYSTEM = Key[str]("system", _text)
-PARTIAL = Key[bool]("partial", _flag)
 CLEANING = Key[dict[str, int]]("cleaning", _counts)
 CUT_FROM = Key[str]("cut_from", _text)
 REJECTED = Key[dict[str, Any]]("rejected", _has("reason", _text))

@@ -9,7 +9,7 @@ from qads.dataset.scraping.journal import Journal
 from qads.dataset.scraping.pages import Page, decode, read_page
 from qads.dataset.scraping.recipes import Recipe
 from qads.dataset.scraping.report import UNMATCHED, Miss, ScrapeReport, error_of
-from qads.dataset.scraping.threads import record_of, thread_id
+from qads.dataset.scraping.threads import Origin, record_of, thread_id
 from qads.dataset.scraping.urls import following, rewritten, same_site, without
 from qads.schemas.errors import ServiceError
 from qads.schemas.limits import MAX_TURNS
@@ -51,12 +51,12 @@ class Crawl:
             if isinstance(page, Miss):
                 # Numbered pages have no sign of the last, but an empty one or a 404 after it.
                 if not (parameter and page.reason in (UNMATCHED, "with HTTP 404")):
-                    self.report._miss(current, page)
+                    self.report.add_miss(current, page)
                 continue
             known = len(self._seen)
             for link in page.threads:
                 yield from self._thread(link, {})
-            for link in (rewritten(each, self.recipe) for each in page.next):
+            for link in (rewritten(link, self.recipe) for link in page.next):
                 past_the_end = parameter and link == following(page.url, parameter) and len(self._seen) == known
                 if link not in visited and not past_the_end:
                     visited.add(link)
@@ -71,9 +71,9 @@ class Crawl:
         queue, partial = [url], False
         for current in queue:
             if isinstance(page := ready.get(current) or self._page(current, listing=False), Miss):
-                self.report._miss(current, page)
+                self.report.add_miss(current, page)
                 self._check_recipe()
-                if not pages or not page.lasting:  # The next run will get the whole of it.
+                if not pages or not page.permanent:  # The next run will get the whole of it.
                     return
                 partial = True
                 continue
@@ -82,13 +82,13 @@ class Crawl:
                 if own in self._seen:
                     return
                 self._seen.add(name := own)
-            if any(each.turns == page.turns for each in pages):  # Past its end, a forum may serve a page again.
+            if any(earlier.turns == page.turns for earlier in pages):  # Past its end, a forum may serve a page again.
                 continue
             pages.append(page)
-            if sum(len(each.turns or ()) for each in pages) <= 2 * MAX_TURNS:
-                queue += [each for each in page.next if each not in queue]
-        meta = {"source": self.recipe.name, "url": self._address(pages[0])} | ({"partial": True} if partial else {})
-        if record := record_of(pages, name, meta, self.report):
+            if sum(len(read.turns or ()) for read in pages) <= 2 * MAX_TURNS:
+                queue += [link for link in page.next if link not in queue]
+        origin = Origin(self.recipe.name, self._address(pages[0]), partial=partial)
+        if record := record_of(pages, name, origin, self.report):
             yield record
 
     def _address(self, page: Page) -> str:
@@ -97,8 +97,8 @@ class Crawl:
 
     def _check_recipe(self) -> None:
         tries = self.report.left_out[f"pages {UNMATCHED}"]
-        if self.report._first and not self.report.written and tries >= _TRIES_OF_A_RECIPE:
-            raise self.report._first
+        if self.report.first_error and not self.report.written and tries >= _TRIES_OF_A_RECIPE:
+            raise self.report.first_error
 
     def _page(self, url: str, *, listing: bool = True, thread: bool = True) -> Page | Miss:
         self.advance(1)
@@ -107,7 +107,7 @@ class Crawl:
         if not same_site(url, self.start):
             return Miss("on another site", "it is on another site")
         if isinstance(reply := self.fetch(url), Miss):
-            self._failures += not reply.lasting or reply.reason == "with HTTP 403"  # That is how a site bans.
+            self._failures += not reply.permanent or reply.reason == "with HTTP 403"  # That is how a site bans.
             if self._failures >= _FAILURES_IN_A_ROW:
                 raise ServiceError(f"{url}: {reply.detail}; {self._failures} pages in a row failed, so try again later")
             return reply

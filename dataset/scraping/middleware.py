@@ -21,7 +21,7 @@ class OffSite(IgnoreRequest):
     """A redirect leads to another site."""
 
 
-class SameSite:
+class OffsiteMiddleware:
     """Comes first, so that not even another site's robots.txt is asked for. Scrapy's own check ignores ports."""
 
     def __init__(self, site: str) -> None:
@@ -40,7 +40,7 @@ class Refused(IgnoreRequest):
     """Nothing more may be asked of the site for now."""
 
 
-class Pace:
+class ThrottleMiddleware:
     """Waits before each request, retries and redirects included. Scrapy heeds neither Crawl-delay nor Retry-After."""
 
     def __init__(self, delay: float, retry_codes: list[int]) -> None:

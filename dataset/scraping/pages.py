@@ -47,13 +47,13 @@ def read_page(text: str, url: str, recipe: Recipe, *, listing: bool = True, thre
     base = resolve(find.line(document, "base::attr(href)"), url, recipe) if recipe.type == "html" else url
 
     def links(selector: str) -> list[str]:
-        return list(filter(None, dict.fromkeys(resolve(each, base, recipe) for each in find.links(document, selector))))
+        return list(filter(None, dict.fromkeys(resolve(link, base, recipe) for link in find.links(document, selector))))
 
     failed: list[str] = []
     if thread and (content := _content(find, document, recipe, failed)):
         parts, more = recipe.thread, links(recipe.thread.next)[:1]
         if (rest := parts.rest) and (target := links(rest.url)):
-            ids = [(rest.parameter, each) for each in find.all(document, rest.ids)]
+            ids = [(rest.parameter, post_id) for post_id in find.all(document, rest.ids)]
             starts = range(len(find.all(document, rest.given)), len(ids), _IDS_A_REQUEST)
             more += [f"{target[0]}?{urlencode(ids[start : start + _IDS_A_REQUEST])}" for start in starts]
         number = re.search(r"\d{1,9}", find.line(document, parts.page))
@@ -83,22 +83,22 @@ def _content(find: Finder, document: Any, recipe: Recipe, failed: list[str]) -> 
 
 def _turns(find: Finder, document: Any, layout: Turns) -> list[dict[str, str]] | str:
     """The turns, or the selector that failed."""
-    selectors = {name: each for name in ("text", "speaker", "role", "id", "time") if (each := getattr(layout, name))}
+    selectors = {name: css for name in ("text", "speaker", "role", "id", "time") if (css := getattr(layout, name))}
     if layout.each:
         if not (nodes := find.all(document, layout.each)):
             return f"turns.each ({layout.each})"
-        found = {name: [next(iter(find.all(node, each)), None) for node in nodes] for name, each in selectors.items()}
+        found = {name: [next(iter(find.all(node, css)), None) for node in nodes] for name, css in selectors.items()}
         found.setdefault("text", nodes)
     else:
-        found = {name: find.all(document, each) for name, each in selectors.items()}
+        found = {name: find.all(document, css) for name, css in selectors.items()}
     for name in "text", "speaker", "role":
-        if name in selectors and all(each is None for each in found[name]):
+        if name in selectors and all(match is None for match in found[name]):
             return f"turns.{name} ({selectors[name]})"
     if uneven := [name for name in found if found[name] and len(found[name]) != len(found["text"])]:
         return f"turns.{uneven[0]} ({selectors[uneven[0]]}) once for each text; give turns.each"
     turns = []
     for i, text in enumerate(found.pop("text")):
-        turn = {name: one_line(each[i]) for name, each in found.items() if each and each[i] is not None}
+        turn = {name: one_line(column[i]) for name, column in found.items() if column and column[i] is not None}
         turn["text"] = "" if text is None else find.words(text)
         if layout.role_on_first_line:
             turn["role"], _, turn["text"] = map(str.strip, turn["text"].partition("\n"))

@@ -87,7 +87,7 @@ class Recipe(_Section):
 
 def load_recipe(site: PathLike) -> Recipe:
     """A bundled recipe by its name, or the one in a TOML file."""
-    bundled = {each.name.removesuffix(".toml"): each for each in files(__package__).joinpath("data").iterdir()}
+    bundled = {file.name.removesuffix(".toml"): file for file in files(__package__).joinpath("data").iterdir()}
     file = bundled.get(str(site).lower(), Path(site))
     if not file.is_file():
         raise UsageError(f"--site {site} is neither a recipe's file nor one of {', '.join(sorted(bundled))}")
@@ -98,7 +98,7 @@ def load_recipe(site: PathLike) -> Recipe:
         return Recipe.model_validate({"name": Path(file.name).stem} | settings)
     except ValidationError as error:
         # A mistyped key is also a missing one, and the first is the better clue.
-        fault = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
         key = ".".join(str(step) for step in fault["loc"] if isinstance(step, str))
         reasons = {"extra_forbidden": "a recipe has no such key", "missing": "this key is missing"}
         reason = reasons.get(fault["type"], fault["msg"].removeprefix("Value error, "))

@@ -14,11 +14,11 @@ UNDECODED = "in another encoding"
 
 
 class Miss(NamedTuple):
-    """Why a page gave nothing. `lasting` is false where another try may do better."""
+    """Why a page gave nothing. `permanent` is false where another try may do better."""
 
     reason: str
     detail: str
-    lasting: bool = True
+    permanent: bool = True
 
 
 @dataclass
@@ -29,13 +29,13 @@ class ScrapeReport:
     partial: int = 0
     unfinished: int = 0
     left_out: Counter[str] = field(default_factory=Counter)
-    _first: QadsError | None = field(default=None, repr=False)
+    first_error: QadsError | None = field(default=None, repr=False)
 
-    def _miss(self, where: str, miss: Miss) -> None:
+    def add_miss(self, where: str, miss: Miss) -> None:
         self.left_out[f"pages {miss.reason}"] += 1
-        self.unfinished += not miss.lasting
-        if self._first is None or (miss.reason == UNMATCHED and not isinstance(self._first, DataError)):
-            self._first = error_of(where, miss)
+        self.unfinished += not miss.permanent
+        if self.first_error is None or (miss.reason == UNMATCHED and not isinstance(self.first_error, DataError)):
+            self.first_error = error_of(where, miss)
         log.warning("left out %s: %s", where, miss.detail)
 
 

@@ -12,7 +12,7 @@ from qads.dataset.io.spool import spooling
 from qads.dataset.scraping.pages import Page, decode, read_page
 from qads.dataset.scraping.recipes import Recipe
 from qads.dataset.scraping.report import Miss, ScrapeReport
-from qads.dataset.scraping.threads import record_of, thread_id
+from qads.dataset.scraping.threads import Origin, record_of, thread_id
 from qads.dataset.scraping.urls import is_address, without
 from qads.schemas.errors import DataError
 from qads.schemas.records import Record
@@ -31,7 +31,7 @@ def read_saved(
         for file, name in zip(files, names):
             advance(1)
             if isinstance(page := _read(file, recipe, encoding), Miss):
-                report._miss(str(file), page)
+                report.add_miss(str(file), page)
             elif page.is_listing:
                 report.left_out["pages that are listings"] += 1
             else:
@@ -43,10 +43,9 @@ def read_saved(
         made: Counter[str] = Counter()
         for key, places in ((key, sorted(places)) for key, titles in threads.items() for places in titles.values()):
             pages = [Page(*json.loads(spool.line(line))) for _, line, _ in places]
-            facts = {"source": recipe.name, "url": _address(pages[0], recipe), "file": places[0][2]}
-            meta = {name: value for name, value in (facts | {"partial": _has_gaps(pages, recipe)}).items() if value}
+            origin = Origin(recipe.name, _address(pages[0], recipe), places[0][2], _has_gaps(pages, recipe))
             made[key] += 1
-            if record := record_of(pages, key if made[key] == 1 else f"{key}-{made[key]}", meta, report):
+            if record := record_of(pages, key if made[key] == 1 else f"{key}-{made[key]}", origin, report):
                 yield record
 
 
@@ -54,8 +53,8 @@ def _pages_in(folder: Path) -> Iterator[Path]:
     for file in folder.rglob("*"):
         *folders, name = file.relative_to(folder).parts
         kind = mimetypes.guess_type(name)[0] or ""
-        hidden = any(each.startswith(".") for each in (*folders, name)) or any(f.endswith("_files") for f in folders)
-        if file.is_file() and not hidden and not any(each in kind for each in _ASSETS) and ".jsonl" not in name:
+        hidden = any(part.startswith(".") for part in (*folders, name)) or any(f.endswith("_files") for f in folders)
+        if file.is_file() and not hidden and not any(asset in kind for asset in _ASSETS) and ".jsonl" not in name:
             yield file
 
 

@@ -59,7 +59,7 @@ def scrape(
             for record in islice(records, limit):
                 spool.extend([dump_record(record)])
         if not len(spool):
-            raise report._first or DataError(f"{source}: no thread with any text was found")
+            raise report.first_error or DataError(f"{source}: no thread with any text was found")
         with output_file(output) as file:
             file.writelines(map(spool.line, range(len(spool))))
     if kept and not report.unfinished:

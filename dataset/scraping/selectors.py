@@ -55,11 +55,11 @@ class Finder:
         except (SelectorError, ValueError) as error:
             reason = str(error).splitlines()[0]
             raise DataError(f"recipe {self._recipe.name}: {selector} is not a valid selector ({reason})") from None
-        return [each for each in (found if isinstance(found, list) else [found]) if each is not None]
+        return [match for match in (found if isinstance(found, list) else [found]) if match is not None]
 
     def line(self, node: Any, selector: str) -> str:
         """The first match, on one line."""
-        return next((one_line(each) for each in self.all(node, selector)), "")
+        return next((one_line(match) for match in self.all(node, selector)), "")
 
     def links(self, node: Any, selector: str) -> list[str]:
         links = []
@@ -78,9 +78,9 @@ class Finder:
     def _pruned(self, html: str) -> Selector:
         # parsel would take text that happens to be JSON for JSON.
         page = Selector(f"<!---->{html}" if html.lstrip().startswith("<") else f"<html>{html}", type="html")
-        for each in self.all(page, self._recipe.thread.drop):
-            if hasattr(each.root, "tag"):
-                each.root.clear(keep_tail=True)
+        for dropped in self.all(page, self._recipe.thread.drop):
+            if hasattr(dropped.root, "tag"):
+                dropped.root.clear(keep_tail=True)
         return page
 
 
@@ -108,8 +108,8 @@ def _visible(root: Any) -> str:
             parts.append(node.get("alt", ""))
         elif isinstance(node.tag, str) and node.tag not in _UNSEEN:
             edge = _BREAK if node.tag in _BLOCKS else " " if node.tag in ("td", "th") else ""
-            inside = [edge, node.text, *(each for child in node for each in (child, child.tail)), edge]
+            inside = [edge, node.text, *(part for child in node for part in (child, child.tail)), edge]
             kept = preformatted or node.tag == "pre"
-            waiting += [(each, kept) for each in reversed(inside) if each is not None]
+            waiting += [(part, kept) for part in reversed(inside) if part is not None]
     text = re.sub(f" *\n? *{_BREAK}[ {_BREAK}]*", "\n", re.sub(" +", " ", "".join(parts).replace("\xa0", " ")))
     return re.sub(r"\n{3,}", "\n\n", re.sub(r" ?\n ?", "\n", text)).strip().replace("\x01", " ")

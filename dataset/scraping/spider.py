@@ -14,18 +14,18 @@ from scrapy.crawler import CrawlerProcess
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from qads.dataset.scraping.middleware import OffSite, Pace, Refused, SameSite, describe
+from qads.dataset.scraping.middleware import OffSite, OffsiteMiddleware, Refused, ThrottleMiddleware, describe
 
-_PASSING = [408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524]
+_TRANSIENT = [408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524]
 _SETTINGS = {
     "EXTENSIONS_BASE": {},  # Among them are a Telnet console and a remote control, which open ports.
     "TELNETCONSOLE_ENABLED": False,
-    # Pace lies between retries (550) and decompression (590): it sees each failed try, and robots.txt as text.
-    "DOWNLOADER_MIDDLEWARES": {SameSite: 40, Pace: 560},
+    # The throttle lies between retries (550) and decompression (590): it sees each failed try, and robots.txt as text.
+    "DOWNLOADER_MIDDLEWARES": {OffsiteMiddleware: 40, ThrottleMiddleware: 560},
     "ROBOTSTXT_OBEY": True,
     "ROBOTSTXT_USER_AGENT": "qads",
     "RETRY_TIMES": 3,
-    "RETRY_HTTP_CODES": _PASSING,
+    "RETRY_HTTP_CODES": _TRANSIENT,
     "REDIRECT_MAX_TIMES": 5,
     "METAREFRESH_ENABLED": False,
     "HTTPERROR_ALLOW_ALL": True,
@@ -52,7 +52,7 @@ class Fetcher(Spider):
             content_type = (response.headers.get("Content-Type") or b"").decode("latin-1")
             _send(url=response.url, content_type=content_type, body=base64.b64encode(response.body).decode())
         else:
-            _send(miss=[f"with HTTP {status}", f"the site answered HTTP {status}", status not in _PASSING])
+            _send(miss=[f"with HTTP {status}", f"the site answered HTTP {status}", status not in _TRANSIENT])
 
     def explain(self, failure: Any) -> None:
         error = failure.value

@@ -3,17 +3,27 @@
 import hashlib
 import logging
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from qads.dataset.scraping.pages import Page
 from qads.dataset.scraping.recipes import Recipe
 from qads.dataset.scraping.report import ScrapeReport
 from qads.dataset.scraping.urls import host, is_address
 from qads.schemas.errors import DataError
+from qads.schemas.meta import TIME
 from qads.schemas.parsing import parse_record
 from qads.schemas.records import Record
 
 log = logging.getLogger(__name__)
+
+
+class Origin(NamedTuple):
+    """Where a thread came from. The fields that are set become its record's `meta`."""
+
+    source: str
+    url: str
+    file: str = ""
+    partial: bool = False
 
 
 def thread_id(url: str, recipe: Recipe) -> str:
@@ -23,9 +33,10 @@ def thread_id(url: str, recipe: Recipe) -> str:
     return f"{host(url) if is_address(url) else recipe.name}-{name}"
 
 
-def record_of(pages: Sequence[Page], name: str, meta: dict[str, Any], report: ScrapeReport) -> Record | None:
-    where, title = meta.get("file") or meta["url"], next((page.title for page in pages if page.title), "")
-    data: dict[str, Any] = {"id": name, "meta": meta | ({"title": title} if title else {})}
+def record_of(pages: Sequence[Page], name: str, origin: Origin, report: ScrapeReport) -> Record | None:
+    where, title = origin.file or origin.url, next((page.title for page in pages if page.title), "")
+    facts = {**origin._asdict(), "title": title}
+    data: dict[str, Any] = {"id": name, "meta": {key: value for key, value in facts.items() if value}}
     if pages[0].post:
         data |= pages[0].post
     else:
@@ -37,7 +48,7 @@ def record_of(pages: Sequence[Page], name: str, meta: dict[str, Any], report: Sc
         log.warning("left out %s", error)
         return None
     report.written += 1
-    if meta.get("partial"):
+    if origin.partial:
         report.partial += 1
         log.warning("%s: some pages of this thread are missing; it has `partial` in its meta", where)
     return record
@@ -58,6 +69,6 @@ def _turns(pages: Sequence[Page], report: ScrapeReport) -> list[dict[str, Any]]:
             continue
         speaker = post.get("speaker") or None
         role = post.get("role", "").rstrip(":： ") or ("asker" if speaker == opening.get("speaker") else "responder")
-        meta = {"time": post["time"]} if post.get("time") else None
+        meta = {TIME.name: post["time"]} if post.get("time") else None
         turns.append({"role": role, "text": post["text"], "speaker": speaker, "meta": meta})
     return turns

@@ -20,7 +20,7 @@ def same_site(url: str, other: str) -> bool:
     """The same host and port. `www.` and the move from http to https make no difference."""
     if not (is_address(url) and is_address(other)):
         return False
-    ports = {None if (port := urlsplit(each).port) in (80, 443) else port for each in (url, other)}
+    ports = {None if (port := urlsplit(address).port) in (80, 443) else port for address in (url, other)}
     return host(url) == host(other) and len(ports) == 1
 
 
