@@ -32,7 +32,8 @@ class OffsiteMiddleware:
         return cls(crawler.settings["QADS_SITE"])
 
     def process_request(self, request: Request, **_: Any) -> None:
-        if not same_site(request.url, self._site):
+        # RFC 9309: the site's robots.txt may redirect to another host, and its rules still hold here.
+        if not (same_site(request.url, self._site) or _is_robots(request)):
             raise OffSite(request.url)
 
 

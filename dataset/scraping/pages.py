@@ -78,6 +78,9 @@ def _content(find: Finder, document: Any, recipe: Recipe, failed: list[str]) -> 
         if isinstance(turns := _turns(find, document, layout), list):
             return {"turns": turns}
         failed.append(turns)
+    # An API's last few posts may all be notices, which the recipe passes over.
+    if (rest := recipe.thread.rest) and find.all(document, rest.given) and not find.all(document, rest.ids):
+        return {"turns": []}
     return None
 
 

@@ -103,5 +103,7 @@ def load_recipe(site: PathLike) -> Recipe:
         reasons = {"extra_forbidden": "a recipe has no such key", "missing": "this key is missing"}
         reason = reasons.get(fault["type"], fault["msg"].removeprefix("Value error, "))
         raise DataError(": ".join(filter(None, [str(site), key, reason]))) from None
+    except (OverflowError, RecursionError) as error:
+        raise DataError(f"{site}: a pattern is not a valid regular expression ({error})") from None
     except (OSError, ValueError) as error:
         raise DataError(f"{site} is not a recipe in TOML and UTF-8: {error}") from None

@@ -16,7 +16,7 @@ from scrapy.http import Response
 
 from qads.dataset.scraping.middleware import OffSite, OffsiteMiddleware, Refused, ThrottleMiddleware, describe
 
-_TRANSIENT = [408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524]
+_TRANSIENT = [408, 429, *range(500, 600)]
 _SETTINGS = {
     "EXTENSIONS_BASE": {},  # Among them are a Telnet console and a remote control, which open ports.
     "TELNETCONSOLE_ENABLED": False,

@@ -42,13 +42,13 @@ def resolve(link: str, base: str, recipe: Recipe) -> str:
 def rewritten(url: str, recipe: Recipe) -> str:
     """The address to fetch for this one, such as its API's."""
     parts = urlsplit(url)
-    target = parts.path + "?" * bool(parts.query) + parts.query
+    target = (parts.path or "/") + "?" * bool(parts.query) + parts.query
     for pattern, replacement in recipe.rewrite:
         try:
             target = pattern.sub(replacement, target, count=1)
         except (re.error, IndexError) as error:
             raise DataError(f"recipe {recipe.name}: rewrite: {replacement} cannot be used ({error})") from None
-    return f"{parts.scheme}://{parts.netloc}{target or '/'}" if is_address(url) else url
+    return f"{parts.scheme}://{parts.netloc}/{target.removeprefix('/')}" if is_address(url) else url
 
 
 def without(url: str, parameters: Collection[str]) -> str:

@@ -50,7 +50,7 @@ def test_a_forum_with_every_fault(site, other_site, tmp_path, qads):
         topic(0): thread(("Ann", "q0"), ("Bo", "a<br>0<blockquote>q0</blockquote>"), next=topic(0) + "&start=2"),
         topic(0) + "&start=2": thread(("Ann", "q0"), ("Cy", "<blockquote>a</blockquote>"), ("Ann", "thanks")),
         topic(1): [(429, {"Retry-After": "1"}, ""), site.pages[topic(1)]],
-        topic(2): [(500, {}, ""), site.pages[topic(2)]],
+        topic(2): [(525, {}, ""), site.pages[topic(2)]],
         topic(3): [site.stall, site.pages[topic(3)]],
         topic(4): (302, {"Location": topic(4)}, ""),
         topic(5): gbk.encode("gbk"),
@@ -91,6 +91,26 @@ def test_crawl_delay_and_limit(site, tmp_path):
     assert scrape(site.url, tmp_path / "out.jsonl", site="phpbb", delay=0, limit=2).written == 2
     assert site.paths == ["/robots.txt", "/", topic(0), topic(1)]
     assert min(b - a for a, b in pairwise(site.times)) >= 0.4
+
+
+def test_robots_txt_is_followed_to_another_host(site, other_site, tmp_path):
+    forum(site, 2)
+    site.pages["/robots.txt"] = (301, {"Location": other_site.url + "/rules.txt"}, "")
+    other_site.pages["/rules.txt"] = f"User-agent: *\nDisallow: {topic(0)}"
+    assert scrape(site.url, tmp_path / "out.jsonl", site="phpbb", delay=0).written == 1
+    assert (site.paths, other_site.paths) == (["/robots.txt", "/", topic(1)], ["/rules.txt"])
+
+
+def test_a_discourse_topic_that_ends_in_a_notice_is_whole(site, tmp_path):
+    first = {"id": 1, "post_number": 1, "username": "ann", "cooked": "<p>Why?</p>"}
+    closed = {"id": 2, "post_number": 2, "username": "system", "cooked": "Closed.", "post_type": 3}
+    site.pages |= {
+        "/hot.json": json.dumps({"topic_list": {"topics": [{"id": 5}]}}),
+        "/t/5.json": json.dumps({"id": 5, "post_stream": {"posts": [first], "stream": [1, 2]}}),
+        "/t/5/posts.json?post_ids%5B%5D=2": json.dumps({"id": 5, "post_stream": {"posts": [closed]}}),
+    }
+    report = scrape(site.url + "/hot", tmp_path / "out.jsonl", site="discourse", delay=0)
+    assert (report.written, report.partial, dict(report.left_out)) == (1, 0, {})
 
 
 def test_a_killed_crawl_opened_no_port_and_resumes(site, tmp_path):
@@ -190,6 +210,7 @@ def test_a_recipe_that_does_not_fit_stops_early_and_names_the_selector(site, tmp
     ("pages", "message", "asked"),
     [
         ({"/robots.txt": (500, {}, "")}, r"robots\.txt cannot be read \(HTTP 500\)", 0),
+        ({"/robots.txt": (501, {}, "")}, r"robots\.txt cannot be read \(HTTP 501\)", 0),
         ({"/": (429, {"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"}, "")}, "asks for a pause", 1),
     ],
 )

@@ -107,6 +107,10 @@ def test_bad_usage(tmp_path):
     [
         ("", "/latest.json"),
         ("/forum/", "/forum/latest.json"),
+        ("/hot", "/hot.json"),
+        ("?order=views", "/latest.json?order=views"),
+        ("/forum/?tl=en", "/forum/latest.json?tl=en"),
+        ("/categories?from=/t/1", "/latest.json?from=/t/1"),
         ("/c/help/5?page=2", "/c/help/5.json?page=2"),
         ("/latest.json?page=1", "/latest.json?page=1"),
         ("/t/a-title/1148/21?u=ann", "/t/1148.json"),
@@ -116,6 +120,19 @@ def test_bad_usage(tmp_path):
 )
 def test_a_browsers_address_becomes_the_apis(path, api):
     assert rewritten(f"https://forum.test{path}", load_recipe("discourse")) == f"https://forum.test{api}"
+
+
+def test_phpbb_may_name_the_author_only_beside_the_post(tmp_path):
+    post = '<div class="post"><dl class="postprofile"><dt><a class="{}">{}</a></dl><div class="content">{}</div></div>'
+    (tmp_path / "t.html").write_text(post.format("username", "Ann", "q") + post.format("username-coloured", "Bo", "a"))
+    scrape(tmp_path / "t.html", tmp_path / "out.jsonl", site="phpbb")
+    [session] = read_records(tmp_path / "out.jsonl")
+    assert [(turn.speaker, turn.text) for turn in session.turns] == [("Ann", "q"), ("Bo", "a")]
+
+
+def test_a_pattern_that_overflows_is_named(scraped):
+    with pytest.raises(DataError, match=r"mine\.toml: .*regular expression"):
+        scraped({}, "root_ends_at = 'a{99999999999}'\n" + RECIPE)
 
 
 def test_what_counts_as_the_same_site():
