@@ -46,7 +46,11 @@ weights: .venv/dev-installed
 	$(BIN)/python -m benchmarks.matcher_weights
 	$(BIN)/python -m benchmarks.segmenter_weights
 
+# Label Studio cannot start on Python 3.14, and gensim has no wheel for it.
 $(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))' || { echo \
+	"This needs Python 3.11, 3.12 or 3.13, and $(PYTHON) is $$($(PYTHON) -V 2>&1). Try: make $(MAKECMDGOALS) PYTHON=python3.13" \
+	>&2; exit 1; }
 	$(PYTHON) -m venv .venv
 
 .venv/studio-installed: setup.cfg | $(BIN)/python
