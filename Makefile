@@ -21,6 +21,8 @@ lint: .venv/dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
+	$(BIN)/deno lint --quiet annotate/web/static
+	$(BIN)/deno fmt --quiet --check --line-width 120 annotate/web/static
 
 # mypy finds a package by its folder's name, so it is shown the root as `qads`.
 types: .venv/dev-installed

@@ -5,3 +5,4 @@ from .model import Training as Training
 from .predictions import predict as predict
 from .registry import load_model as load_model
 from .registry import train as train
+from .predictions import write_predictions as write_predictions
