@@ -34,6 +34,7 @@ class _Labelling(_Part):
     tags: list[Tag | None]
     by: _Name = "unknown"
     links: list[Link] = msgspec.field(default_factory=list)
+    also_answers: list[Link] = msgspec.field(default_factory=list)
     duplicates: None = None
     scores: list[Annotated[float, Meta(ge=0, le=1)]] | None = None
     meta: dict[str, Any] = msgspec.field(default_factory=dict)
@@ -44,7 +45,7 @@ class _Labelling(_Part):
 class _Session(_Part):
     id: _Name
     turns: Annotated[list[_Turn], Meta(min_length=1, max_length=MAX_TURNS)]
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1
     annotations: list[_Labelling] = msgspec.field(default_factory=list)
     gold: _Labelling | None = None
     prediction: _Labelling | None = None
@@ -53,7 +54,10 @@ class _Session(_Part):
     texts, roles, complete_gold, faults = Session.texts, Session.roles, Session.complete_gold, Session.faults
 
     def __post_init__(self) -> None:
-        Session._check_labellings(self)  # type: ignore[operator]
+        labellings: list[Any] = [*self.annotations, self.gold, self.prediction]
+        repeated = len({labelling.by for labelling in self.annotations}) < len(self.annotations)
+        if repeated or any(next(self.faults(labelling), None) for labelling in labellings if labelling):  # type: ignore[misc]
+            raise ValueError("left to `check_entry`")
 
 
 _decode = msgspec.json.Decoder(_Session).decode
