@@ -4,9 +4,11 @@ import gzip
 import io
 import sys
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, TextIO, TypeVar, cast
 
@@ -28,6 +30,20 @@ class ReadOptions:
     columns: Mapping[str, str] = field(default_factory=dict)
     roles: Mapping[str, str] = field(default_factory=dict)
     sheet: str | None = None
+    gap: float | None = None  # Hours of silence that end a session.
+
+    def __post_init__(self) -> None:
+        if self.gap is not None and not (isinstance(self.gap, Real) and self.gap > 0):
+            raise UsageError(f"--gap is a number of hours above 0, such as 6 or 0.5, not {self.gap}")
+
+
+@dataclass
+class Findings:
+    """What a reader learned of an input in its latest pass: the format, what it left out and where it cut."""
+
+    format: str = ""
+    left_out: Counter[str] = field(default_factory=Counter)  # By reason, a plural such as "system lines".
+    cuts: set[str] = field(default_factory=set)
 
 
 class Entry(NamedTuple):
@@ -47,6 +63,7 @@ class Input:
     path: Path | None
     options: ReadOptions
     content: bytes | None = field(default=None, repr=False)
+    findings: Findings = field(default_factory=Findings, repr=False, compare=False)
 
     def __str__(self) -> str:
         return str(self.path or "standard input")
