@@ -1,1 +1,1 @@
-"""One reader a format. `dataset.formats` says which is used when."""
+"""Readers of each input format. `formats.py` says which reads which file."""

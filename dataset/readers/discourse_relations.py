@@ -29,7 +29,7 @@ def _session(item: dict[str, Any], where: str, dropped: Counter[str]) -> dict[st
     session: dict[str, Any] = {"turns": turns, "meta": {"source_id": item["id"]} if "id" in item else {}}
     if "relations" not in item:
         return session
-    pairs = {(each["y"], each["x"]) for each in item["relations"] if each["type"].lower() in _QUESTION_ANSWER}
+    pairs = {(link["y"], link["x"]) for link in item["relations"] if link["type"].lower() in _QUESTION_ANSWER}
     questions = {q for _, q in pairs} | {i for i, turn in enumerate(turns) if turn["text"].rstrip().endswith("?")}
     links: dict[int, int] = {}
     for answer, question in sorted(pairs, reverse=True):

@@ -25,7 +25,7 @@ FORMATS = {
     "transcript": Format((".txt",), "transcripts:read_file"),
     "ubuntu": Format((), "ubuntu:read_file"),
 }
-EXTENSIONS = {each: name for name, format in FORMATS.items() for each in format.extensions}
+EXTENSIONS = {suffix: name for name, format in FORMATS.items() for suffix in format.extensions}
 
 
 def format_of(source: Input) -> str:

@@ -57,14 +57,14 @@ def _read_lines(numbered: Iterable[tuple[int, str]], source: Input) -> Iterator[
     if not (head := list(islice(lines, 3))):
         return
     lines = chain(head, lines)
-    first, values = head[0][1].strip(), [_value_or_error(*each) for each in head]
+    first, values = head[0][1].strip(), [_value_or_error(where, line) for where, line in head]
     broken = isinstance(values[0], DataError)
     if broken and not first.startswith(("{", "[")) and source.path is None and not source.options.format:
         raise DataError(f"{name} is not JSON; name its format, as in --from csv or --from transcript")
     if first == "{" or (broken and first.startswith("[")) or (len(head) == 1 and _items_in(values[0]) is not None):
         # One JSON document under another extension, or piped in.
         yield from _read_value(load_json("".join(line for _, line in lines), name), source)
-    elif reader := _reader_for(next((each for each in values if not isinstance(each, DataError)), None)):
+    elif reader := _reader_for(next((value for value in values if not isinstance(value, DataError)), None)):
         yield from reader(((where, _value_or_error(where, line)) for where, line in lines), source)
     else:
         # A line is left for the workers to parse, unless it may need an id.
@@ -103,11 +103,11 @@ def _reader_for(item: Any) -> ShapeReader | None:
 
 def _shape_of(item: Any) -> str | None:
     if not isinstance(item, dict):
-        return "chats:read_items" if isinstance(item, list) else None
+        return "chats.messages:read_items" if isinstance(item, list) else None
     if reader := next((reader for keys, reader in SHAPES if keys <= item.keys()), None):
         return reader
     if "turns" not in item and any(isinstance(item.get(key), list) for key in CHAT_KEYS):
-        return "chats:read_items"
+        return "chats.messages:read_items"
     if item.keys() & _OURS or isinstance(item.get("gold"), dict) or item.keys() <= {"id", "title", "description"}:
         return None
     return "tables.json_rows:read_items"

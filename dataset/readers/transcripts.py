@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 
 from qads.dataset.io.input import Entry, Input
 from qads.dataset.readers.roles import role_for
+from qads.schemas import meta
 from qads.schemas.errors import DataError
 
 log = logging.getLogger(__name__)
 
 _WORDS = tomllib.loads(files(__package__).joinpath("data/speakers.toml").read_text(encoding="utf-8"))
-_ENGLISH, _ENDINGS, _BEGINNINGS = ("|".join(_WORDS[each]) for each in ("words", "endings", "beginnings"))
+_ENGLISH, _ENDINGS, _BEGINNINGS = ("|".join(_WORDS[key]) for key in ("words", "endings", "beginnings"))
 _USUAL = re.compile(
     rf"^(\S+ )?({_ENGLISH})(?![a-z])\S*( \S+)?$|^.{{0,4}}({_ENDINGS})[ _#-]?[a-z]?\d*([(（].*)?$|^({_BEGINNINGS})", re.I
 )
@@ -91,7 +92,7 @@ def _dialogues(source: Input) -> Iterator[tuple[int, list[_Line]]]:
     """The lines of each dialogue, with the number of the first. A paragraph with no speaker goes on with a turn."""
     start, held = 0, list[_Line]()
     lines = ((number, _parse(line)) for number, line in source.lines())
-    for is_gap, block in groupby(lines, lambda each: not each[1].whole or bool(_RULE.fullmatch(each[1].whole))):
+    for is_gap, block in groupby(lines, lambda pair: not pair[1].whole or bool(_RULE.fullmatch(pair[1].whole))):
         if is_gap:
             continue
         numbers, parsed = zip(*block)
@@ -126,8 +127,8 @@ def _session(lines: list[_Line], where: str, speakers: Collection[str]) -> dict[
     spellings: dict[str, str] = {}
     for line in lines:
         if (name := line.name.casefold()) in names:
-            meta = {"time": line.time} if line.time else None
-            turns.append({"role": spellings.setdefault(name, line.name), "text": [line.text], "meta": meta})
+            timed = {meta.TIME.name: line.time} if line.time else None
+            turns.append({"role": spellings.setdefault(name, line.name), "text": [line.text], "meta": timed})
         else:
             (turns[-1]["text"] if turns else heading).append(line.whole)
     if not turns:

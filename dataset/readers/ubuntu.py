@@ -9,6 +9,7 @@ from qads.dataset.io.input import Entry, Input
 from qads.dataset.readers.formats import format_of
 from qads.dataset.readers.tables.cells import Row
 from qads.dataset.readers.tables.header import Sheet
+from qads.schemas import meta
 from qads.schemas.errors import DataError
 
 _TIME = re.compile(r"\s*\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.Z+-]*\s*")
@@ -50,7 +51,7 @@ def _dialogue(rows: Iterable[Row], name: str, unit: str) -> Iterator[Entry]:
             yield Entry(where, DataError(f"{where}: expected four cells: a time, the sender, the recipient and text"))
             return
         time, sender, recipient, text = map(str.strip, cells)
-        meta = {"time": time} | ({"to": recipient} if recipient else {})
-        turns.append({"role": spellings.setdefault(sender.casefold(), sender), "text": text, "meta": meta})
+        details = {meta.TIME.name: time} | ({meta.TO.name: recipient} if recipient else {})
+        turns.append({"role": spellings.setdefault(sender.casefold(), sender), "text": text, "meta": details})
     if turns:
         yield Entry(name, {"turns": turns})

@@ -7,6 +7,7 @@ from typing import Any
 from qads.dataset.io.input import Entry, Input
 from qads.dataset.readers.json_files import CHAT_KEYS, Item, convert_each
 from qads.dataset.readers.transcripts import read_transcript
+from qads.schemas import meta
 from qads.schemas.errors import DataError
 from qads.schemas.parsing import load_json
 
@@ -45,7 +46,7 @@ def _session(item: Any, where: str, speakers: Collection[str]) -> dict[str, Any]
         system = [turn["text"] for turn in turns if turn["role"] in ("system", "developer")]
         session = {
             "turns": [turn for turn in turns if turn["role"] not in ("system", "developer")],
-            "meta": {"system": "\n".join(system)} if system else {},
+            "meta": {meta.SYSTEM.name: "\n".join(system)} if system else {},
         }
     if isinstance(rest.get("meta"), dict):
         rest |= rest.pop("meta")
@@ -60,8 +61,8 @@ def _turn(message: dict[str, Any]) -> dict[str, Any]:
         parts = [{"text": part} if isinstance(part, str) else part for part in content]
         content = "\n".join(part["text"] for part in parts if part.get("text"))
         message["parts"] = [part for part in parts if not part.get("text")] or None
-    meta = {key: value for key, value in message.items() if value is not None}
-    return {"role": role, "text": "" if content is None else content, "speaker": speaker, "meta": meta or None}
+    others = {key: value for key, value in message.items() if value is not None}
+    return {"role": role, "text": "" if content is None else content, "speaker": speaker, "meta": others or None}
 
 
 def _take(values: dict[str, Any], keys: Iterable[str]) -> Any:

@@ -1,0 +1,3 @@
+"""Chats: transcripts, logs of timed lines and messages nested in JSON."""
+
+from qads.dataset.readers.chats.messages import session_in_cell as session_in_cell
