@@ -2,8 +2,8 @@
 
 import io
 import tempfile
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import Any
 
@@ -17,6 +17,8 @@ from qads.exports.formats.csv_file import Cell, counted_rows
 from qads.exports.formats.registry import Tally
 from qads.schemas.errors import DataError, UsageError
 from qads.schemas.records import Record
+
+Rows = Sequence[Sequence[Cell]]
 
 SHEET_ROWS = 1_048_576
 _CELL_CHARACTERS = 32_767
@@ -33,60 +35,89 @@ def write_xlsx(records: Iterable[Record], path: PathLike | None) -> Tally:
     return tally
 
 
-def write_sheets(
-    name: str, columns: Sequence[str], groups: Iterable[Sequence[Sequence[Cell]]], path: PathLike | None
-) -> None:
-    """The rows of a group stay on one sheet. A row's first cell is the id of its record."""
+def write_sheets(name: str, columns: Sequence[str], groups: Iterable[Rows], path: PathLike | None) -> None:
+    with workbook(path) as book:
+        book.add(name, columns, groups)
+
+
+@contextmanager
+def workbook(path: PathLike | None) -> Iterator["Workbook"]:
+    """A workbook to add tables to. It is written when the block ends."""
     with output_file(path) as file, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         # Rows wait on disk. The far smaller zip is made in memory, since one cut short by a full disk cannot be closed.
         packed = io.BytesIO()
         book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         book.set_properties({"created": datetime(2000, 1, 1)})  # The same records give the same bytes.
-        # In a cell formatted as text, `=1+1` and `007` stay as they are even once edited.
-        as_text = book.add_format({"num_format": "@", "valign": "top"})
-        wrapped = book.add_format({"num_format": "@", "valign": "top", "text_wrap": True})
-        number = book.add_format({"valign": "top"})
-        styles = [wrapped if column in _WIDE else number if column in _NUMBERS else as_text for column in columns]
         try:
-            sheet, used = _add_sheet(book, name, columns, styles), 1
-            for rows in groups:
-                if used + len(rows) > SHEET_ROWS:
-                    sheet, used = _add_sheet(book, f"{name} {len(book.worksheets()) + 1}", columns, styles), 1
-                for row in rows:
-                    _write_row(sheet, used, row, columns, styles)
-                    used += 1
+            yield Workbook(book)
             book.close()
             file.write(packed.getbuffer())
         except FileCreateError as error:
             raise error.args[0] from None  # The OSError, which `output_file` puts into words.
         finally:
-            for worksheet in book.worksheets():
+            for sheet in book.worksheets():
                 with suppress(OSError):
-                    worksheet.row_data_fh.close()
+                    sheet.row_data_fh.close()
 
 
-def _add_sheet(book: Any, name: str, columns: Sequence[str], styles: list[Any]) -> Any:
-    sheet, bold = book.add_worksheet(name), book.add_format({"bold": True})
-    for index, (column, style) in enumerate(zip(columns, styles)):
-        sheet.set_column(index, index, 60 if column in _WIDE else max(10, min(30, len(column) + 2)), style)
-        sheet.write_string(0, index, column, bold)
-    sheet.freeze_panes(1, 0)
-    return sheet
+class Workbook:
+    def __init__(self, book: Any) -> None:
+        self._book = book
+        # In a cell formatted as text, `=1+1` and `007` stay as they are even once edited.
+        self._text = book.add_format({"num_format": "@", "valign": "top"})
+        self._wrapped = book.add_format({"num_format": "@", "valign": "top", "text_wrap": True})
+        self._number = book.add_format({"valign": "top"})
+        self._bold = book.add_format({"bold": True})
 
+    def add(
+        self,
+        name: str,
+        columns: Sequence[str],
+        groups: Iterable[Rows],
+        *,
+        wide: Collection[str] = _WIDE,
+        numbers: Collection[str] = _NUMBERS,
+        hidden: bool = False,
+    ) -> None:
+        """One table, on as many sheets as it needs. The rows of a group stay on one, and start with its record's id.
 
-def _write_row(sheet: Any, number: int, row: Sequence[Cell], columns: Sequence[str], styles: list[Any]) -> None:
-    for index, cell in enumerate(row):
-        if cell is None or cell == "":
-            continue
-        # A workbook keeps 16 digits of a number, so a longer score is left as the text that it came as.
-        if not isinstance(cell, str) or (columns[index] in _NUMBERS and len(cell) < 16):
-            sheet.write_number(number, index, float(cell), styles[index])
-        elif len(cell.encode("utf-16-le")) > 2 * _CELL_CHARACTERS:
-            raise DataError(
-                f"record {row[0]}: its {columns[index]} cell is over Excel's limit of {_CELL_CHARACTERS:,} characters; "
-                "write CSV instead"
-            )
-        elif cell.startswith("<r>") and cell.endswith("</r>"):  # XlsxWriter would take this for XML of its own.
-            sheet.write_rich_string(number, index, cell[:1], cell[1:2], cell[2:], styles[index])
-        else:
-            sheet.write_string(number, index, cell, styles[index])
+        The columns named in `wide` wrap their text, and those in `numbers` hold numbers.
+        """
+        styles = [self._wrapped if c in wide else self._number if c in numbers else self._text for c in columns]
+
+        def new_sheet(title: str) -> Any:
+            sheet = self._book.add_worksheet(title)
+            for index, (column, style) in enumerate(zip(columns, styles)):
+                sheet.set_column(index, index, 60 if column in wide else max(10, min(30, len(column) + 2)), style)
+                sheet.write_string(0, index, column, self._bold)
+            sheet.freeze_panes(1, 0)
+            if hidden:
+                sheet.hide()
+            return sheet
+
+        sheet, sheets, used = new_sheet(name), 1, 1
+        for rows in groups:
+            if used + len(rows) > SHEET_ROWS:
+                sheet, sheets, used = new_sheet(f"{name} {sheets + 1}"), sheets + 1, 1
+            for row in rows:
+                self._write_row(sheet, used, row, columns, styles)
+                used += 1
+
+    def _write_row(
+        self, sheet: Any, number: int, row: Sequence[Cell], columns: Sequence[str], styles: list[Any]
+    ) -> None:
+        for index, cell in enumerate(row):
+            if cell is None or cell == "":
+                continue
+            # A workbook keeps 16 digits of a number, so a longer score is left as the text that it came as.
+            if not isinstance(cell, str) or (styles[index] is self._number and len(cell) < 16):
+                sheet.write_number(number, index, float(cell), styles[index])
+            elif len(cell.encode("utf-16-le")) > 2 * _CELL_CHARACTERS:
+                raise DataError(
+                    f"record {row[0]}: its {columns[index]} cell is over Excel's limit of {_CELL_CHARACTERS:,} "
+                    "characters; write CSV instead"
+                )
+            elif cell.startswith("<r>") and cell.endswith("</r>"):  # XlsxWriter would take this for XML of its own.
+                sheet.write_rich_string(number, index, cell[:1], cell[1:2], cell[2:], styles[index])
+            else:
+                sheet.write_string(number, index, cell, styles[index])

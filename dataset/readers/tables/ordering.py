@@ -40,7 +40,7 @@ def by_number(cells: Sequence[Cell]) -> list[int]:
 def by_time(cells: Sequence[Cell], days_first: bool | None) -> list[int]:
     ambiguous = next((cell for cell in cells if _YEAR_LAST.search(cell[1])), None) if days_first is None else None
     advice = "is not a time like 2024-01-31 09:30; mend it, or keep the rows' order with --column time="
-    order = _sorted(_past_midnight(_keys(cells, lambda text: _seconds(text, bool(days_first)), advice)))
+    order = _sorted(_past_midnight(_keys(cells, lambda text: seconds(text, bool(days_first)), advice)))
     numbers = [cell for cell in cells if _NUMBER.fullmatch(cell[1])]
     if 0 < len(numbers) < sum(1 for _, text in cells if text):
         raise DataError(f"{numbers[0][0]}: unlike the others of its session, {numbers[0][1]} {advice}")
@@ -85,7 +85,8 @@ def _number(text: str) -> float:
     return number
 
 
-def _seconds(text: str, days_first: bool) -> float:
+def seconds(text: str, days_first: bool) -> float:
+    """A time as a number that sorts. One that cannot be read is a ValueError or an ArithmeticError."""
     if _NUMBER.fullmatch(text):
         return _number(text)  # Unix time and a spreadsheet's serial numbers sort as they are.
     try:

@@ -8,13 +8,12 @@ from typing import Any
 
 from qads.dataset.io.input import Entry, Input
 from qads.dataset.readers import ubuntu
-from qads.dataset.readers.chats import session_in_cell
+from qads.dataset.readers.chats import looks_like_transcript, session_in_cell
 from qads.dataset.readers.tables.columns import Fields, Kind, classify, find_fields, is_header, other_columns
 from qads.dataset.readers.tables.exported import ExportedTable, read_nested
 from qads.dataset.readers.tables.grouping import Group, group_rows, join_sheets
 from qads.dataset.readers.tables.header import Sheet, read_sheets
 from qads.dataset.readers.tables.turns import TurnTable
-from qads.dataset.readers.transcripts import looks_like_transcript
 from qads.schemas.errors import DataError
 from qads.schemas.limits import MAX_TURNS
 
