@@ -25,7 +25,7 @@ from datasketch import MinHash, MinHashLSH
 
 def shingles(line):
     text = "".join(turn["text"] for turn in json.loads(line)["turns"]).replace(" ", "")
-    return [each.encode() for each in {text[i : i + 3] for i in range(len(text) - 2)}]
+    return [gram.encode() for gram in {text[i : i + 3] for i in range(len(text) - 2)}]
 
 index = MinHashLSH(threshold=0.7, num_perm=128)
 with open(sys.argv[1], encoding="utf-8") as file:
@@ -42,7 +42,7 @@ def changed_copy(session: Session, draws: random.Random) -> Session:
     alphabet = sorted({*"".join(session.texts)} - {" "})
     for turn, at in draws.sample(places, max(1, round(0.02 * len(places)))):
         old = texts[turn][at]
-        new = draws.choice([each for each in alphabet if each != old])
+        new = draws.choice([other for other in alphabet if other != old])
         texts[turn][at] = new if old == " " else draws.choice([new, new, "", old + new])
     turns = [Turn(role=role, text="".join(text)) for role, text in zip(session.roles, texts)]
     return Session(id=f"copy-of-{session.id}", turns=turns)
@@ -52,7 +52,7 @@ def planted(name: str, sessions: list[Session], target: str) -> None:
     draws = random.Random(0)
     copies = [changed_copy(session, draws) for session in sessions]
     clean([*sessions, *copies], OUT, rejects=REJECTS, settings=CleanSettings(min_turns=1, min_parties=1))
-    pairs = [(each.id, of) for each in read_records(REJECTS) if (of := each.meta["rejected"].get("of"))]
+    pairs = [(reject.id, of) for reject in read_records(REJECTS) if (of := reject.meta["rejected"].get("of"))]
     found = sum(copy == f"copy-of-{original}" for copy, original in pairs)
     print(f"{name}: {found / len(copies):.1%} of {len(copies)} planted copies found{target}")
     print(f"{name}: {len(pairs) - found} distinct dialogues merged{target and ' (target 0)'}")
@@ -61,7 +61,7 @@ def planted(name: str, sessions: list[Session], target: str) -> None:
 def real_corpora() -> Iterator[tuple[str, list[Record]]]:
     yield "consultations", [*consultations("train-700"), *consultations("dev-100")]
     windows = json.loads((DATA / "raw/chunyu-windows.json").read_text("utf-8"))
-    yield "Chunyu", [_dialogue(n, [w["utterances"][-1] for w in each]) for n, each in enumerate(windows)]
+    yield "Chunyu", [_dialogue(n, [w["utterances"][-1] for w in chat]) for n, chat in enumerate(windows)]
     with (DATA / "raw/medical-questions.gb18030.csv").open(encoding="gb18030", newline="") as file:
         rows = list(csv.reader(file))[1:]
     yield "medical questions", [_dialogue(n, [f"P:{r[1]}\n{r[2]}", f"D:{r[3]}"]) for n, r in enumerate(rows)]
@@ -78,12 +78,12 @@ def _dialogue(number: int, lines: list[str]) -> Session:
 def accuracy() -> None:
     corpora = dict(real_corpora())
     for name in "consultations", "Chunyu", "msdc-train":
-        sessions = [each for each in corpora[name] if isinstance(each, Session)]
+        sessions = [record for record in corpora[name] if isinstance(record, Session)]
         planted(name, sessions, " (target 95%)" if name == "consultations" else "")
     for name, records in corpora.items():
         report = clean(records, OUT, rejects=REJECTS)
         gold = {record.id: record.gold.tags for record in records if record.gold}
-        places = [each.meta["rejected"] for each in read_records(REJECTS)]
+        places = [reject.meta["rejected"] for reject in read_records(REJECTS)]
         tags = Counter(gold[p["record"]][p["turn"]] for p in places if p["reason"] == "notice" and p["record"] in gold)
         print(f"{name}, {report.read:,} records: {report.dropped | report.removed | report.changed}")
         if tags:

@@ -1,4 +1,4 @@
-"""All that is decided of a record by itself: its text, its names, its cutting and the filters."""
+"""The steps that need only one record: text rules, pseudonyms, thread cutting and filters."""
 
 from collections import Counter
 
@@ -8,6 +8,7 @@ from qads.dataset.cleaning.records import clean_post, clean_session
 from qads.dataset.cleaning.settings import CleanSettings
 from qads.dataset.cleaning.text_rules import TextRules, clean_meta
 from qads.dataset.cleaning.threads import count_parties, cut_thread, people_of
+from qads.schemas import meta
 from qads.schemas.limits import MAX_CHARACTERS
 from qads.schemas.records import Record, Session
 
@@ -36,34 +37,33 @@ class Cleaner:
             rules.accounts.rename(record, rules.counts)
         self.exposed_fields |= clean_meta(record, rules)
         if removed is None:
-            self._file(record, "empty")
+            self._keep_or_reject(record, "empty")
         elif self._settings.two_party and isinstance(record, Session) and len(set(people_of(record))) > 2:
             dialogues = cut_thread(record, rules.counts)
-            self._note(dialogues[0], rules.counts)
+            self._add_counts(dialogues[0], rules.counts)
             for dialogue in dialogues:
                 self.add(dialogue)
         else:
-            self._note(record, rules.counts)
-            self._file(record, self._reason_to_drop(record))
+            self._add_counts(record, rules.counts)
+            self._keep_or_reject(record, self._reason_to_drop(record))
 
-    def _note(self, record: Record, counts: Counter[str]) -> None:
+    def _add_counts(self, record: Record, counts: Counter[str]) -> None:
         """Add to what earlier cleanings did."""
         if counts and (counts := +counts):
             self.counts.update(counts)
-            earlier = record.meta.get("cleaning")
-            total = dict(earlier) if isinstance(earlier, dict) else {}
+            total = dict(meta.CLEANING.get(record) or {})
             for reason, count in sorted(counts.items()):
-                total[reason] = count + (total[reason] if isinstance(total.get(reason), int) else 0)
-            record.meta = record.meta | {"cleaning": total}
+                total[reason] = count + total.get(reason, 0)
+            record.meta = meta.CLEANING.set_in(record.meta, total)
 
-    def _file(self, record: Record, reason: str | None) -> None:
+    def _keep_or_reject(self, record: Record, reason: str | None) -> None:
         if reason:
-            record.meta = record.meta | {"rejected": {"reason": reason}}
+            record.meta = meta.REJECTED.set_in(record.meta, {"reason": reason})
             self.counts[reason] += 1
         (self.rejects if reason else self.kept).append(record)
 
     def _reason_to_drop(self, record: Record) -> str | None:
-        if "cleaning" in record.meta:  # A placeholder can be longer than what it hides.
+        if meta.CLEANING.get(record):  # A placeholder can be longer than what it hides.
             texts = record.texts if isinstance(record, Session) else [record.title, record.description, *record.texts]
             if max(map(len, texts)) > MAX_CHARACTERS:
                 return "too_long"

@@ -54,7 +54,9 @@ class Notices:
     def _is_notice(self, line: str) -> bool:
         if self._lines and _squeezed(line) in self._lines:
             return True
-        if any(each.search(line) or each.search(_SPACE_BESIDE_CHINESE.sub("", line)) for each in self._patterns):
+        if any(
+            pattern.search(line) or pattern.search(_SPACE_BESIDE_CHINESE.sub("", line)) for pattern in self._patterns
+        ):
             return True
         if not self._bundled or len(line) > _LONGEST_NOTICE or not _CUE.search(line.replace(" ", "").lower()):
             return False

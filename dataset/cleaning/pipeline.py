@@ -20,6 +20,7 @@ from qads.dataset.io.output import PathLike, output_file
 from qads.dataset.io.spool import Spool, spooling
 from qads.dataset.parallel.map_batches import Workers, map_batches
 from qads.dataset.readers.corpus import Corpus
+from qads.schemas import meta
 from qads.schemas.errors import UsageError
 from qads.schemas.parsing import dump_record
 from qads.schemas.records import Record
@@ -103,7 +104,7 @@ def check_apart(records: Iterable[Record], path: PathLike | None, **others: Path
     def place(name: PathLike) -> Path | str:
         return "-" if name == "-" else Path(name).resolve()
 
-    taken = {place(each): "an input" for each in (records.paths if isinstance(records, Corpus) else ())}
+    taken = {place(name): "an input" for name in (records.paths if isinstance(records, Corpus) else ())}
     taken[place(path or "-")] = "the output"
     for option, other in others.items():
         if other is not None:
@@ -117,9 +118,9 @@ def _clean_batch(settings: CleanSettings, copying: bool, records: list[Record]) 
     kept, lines, texts = cleaner.kept, list[bytes](), list[str]()
     for record in records:
         cleaner.add(record.model_copy(deep=True) if copying else record)
-        for each in kept[len(lines) :]:  # Now, while its turns are still in the processor's cache.
-            lines.append(dump_record(each))
-            texts.append(whole_text(each))
+        for cleaned in kept[len(lines) :]:  # Now, while its turns are still in the processor's cache.
+            lines.append(dump_record(cleaned))
+            texts.append(whole_text(cleaned))
     return _Batch(
         read=len(records),
         lines=lines,
@@ -136,7 +137,7 @@ def _clean_batch(settings: CleanSettings, copying: bool, records: list[Record]) 
 def _copies(prints: Fingerprints, spool: Spool, labellings: list[int], settings: CleanSettings) -> dict[int, Copy]:
     """The duplicates to drop. Of each set, the one with the most labellings stays, or else the first."""
     order = sorted(range(len(spool)), key=lambda number: -labellings[number])
-    copies = {each.copy: each for each in find_copies(prints, spool.record, order, similarity=settings.similarity)}
+    copies = {copy.copy: copy for copy in find_copies(prints, spool.record, order, similarity=settings.similarity)}
     if labelled := sum(labellings[number] > 0 for number in copies):
         log.warning("labelled records were dropped as duplicates (%d); --rejects saves them", labelled)
     return copies
@@ -145,8 +146,8 @@ def _copies(prints: Fingerprints, spool: Spool, labellings: list[int], settings:
 def _reject(copies: dict[int, Copy], spool: Spool, file: BinaryIO) -> None:
     for number, copy in sorted(copies.items()):
         record = spool.record(number)
-        record.meta["rejected"] = {"reason": _reason(copy), "of": spool.record(copy.original).id}
-        file.write(dump_record(record))
+        why = {"reason": _reason(copy), "of": spool.record(copy.original).id}
+        file.write(dump_record(meta.REJECTED.added_to(record, why)))
 
 
 def _reason(copy: Copy) -> str:

@@ -1,4 +1,4 @@
-"""A session's turns, cleaned."""
+"""Clean the text of one session or post."""
 
 from itertools import compress
 
@@ -7,6 +7,7 @@ from qads.dataset.cleaning.notices import Notices
 from qads.dataset.cleaning.reindexing import keep_only
 from qads.dataset.cleaning.text_rules import TextRules
 from qads.dataset.labels.segments import make_segment
+from qads.schemas import meta
 from qads.schemas.limits import MAX_CHARACTERS
 from qads.schemas.records import Post, Record, Session, Turn
 
@@ -48,7 +49,7 @@ def _reject(session: Session, number: int, role: str, notices: list[str], rules:
     return Session(
         id=f"{session.id}#turn-{number}",
         turns=[Turn(role=rules.accounts.pseudonyms.get(role, role), text=text[:MAX_CHARACTERS])],
-        meta={"rejected": {"reason": reason, "record": session.id, "turn": number}},
+        meta={meta.REJECTED.name: {"reason": reason, "record": session.id, "turn": number}},
     )
 
 
@@ -73,8 +74,8 @@ def clean_post(post: Post, rules: TextRules, notices: Notices) -> list[Record] |
         return []
     rules.counts["notice"] += len(removed)
     [text] = rules.uncounted().settled(["\n".join(removed)])
-    meta = {"rejected": {"reason": "notice", "record": post.id}}
-    return [Post(id=f"{post.id}#notices", description=text[:MAX_CHARACTERS], meta=meta)]
+    rejected = {meta.REJECTED.name: {"reason": "notice", "record": post.id}}
+    return [Post(id=f"{post.id}#notices", description=text[:MAX_CHARACTERS], meta=rejected)]
 
 
 def _clean_clauses(post: Post, removed: str, rules: TextRules, text_rules: TextRules) -> None:
@@ -84,11 +85,13 @@ def _clean_clauses(post: Post, removed: str, rules: TextRules, text_rules: TextR
         before = post.texts
         # As one text, since a tag may have been cut at a `?` or a `;` within it.
         clauses = [clause.strip() for clause in text_rules.plain([BORDER.join(before)])[0].split(BORDER)]
-        post.clauses = text_rules.private(["" if each in removed and each not in left else each for each in clauses])
+        post.clauses = text_rules.private(
+            ["" if clause in removed and clause not in left else clause for clause in clauses]
+        )
         if not all(post.clauses):
             rules.counts["clause"] += post.clauses.count("")
             keep_only(post, [index for index, clause in enumerate(post.clauses) if clause], rules.counts)
         if not post.clauses:
             break
     if post.segments and post.texts != originals:
-        post.segments = [make_segment(post, each.question, each.context) for each in post.segments]
+        post.segments = [make_segment(post, segment.question, segment.context) for segment in post.segments]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from qads.schemas import meta
 from qads.schemas.records import Labelling, Record, Segment, Session
 
 
@@ -15,15 +16,17 @@ def keep_only(record: Record, kept: Sequence[int], counts: Counter[str]) -> None
     else:
         record.clauses = [record.texts[old] for old in kept]
         record.segments = record.segments and [
-            Segment(question=new[each.question], context=[new[c] for c in each.context if c in new], text=each.text)
-            for each in record.segments
-            if each.question in new
+            Segment(
+                question=new[segment.question], context=[new[c] for c in segment.context if c in new], text=segment.text
+            )
+            for segment in record.segments
+            if segment.question in new
         ]
     record.annotations = [_reindexed(labelling, new, counts) for labelling in record.annotations]
     record.gold = record.gold and _reindexed(record.gold, new, counts)
     record.prediction = record.prediction and _reindexed(record.prediction, new, counts)
-    if isinstance(audit := record.meta.get("audit"), dict):
-        record.meta = record.meta | {"audit": _with_indices(audit, "turns", new)}
+    if audit := meta.AUDIT.get(record):
+        record.meta = meta.AUDIT.set_in(record.meta, _with_indices(audit, "turns", new))
 
 
 def _reindexed(labelling: Labelling, new: dict[int, int], counts: Counter[str]) -> Labelling:
@@ -39,11 +42,11 @@ def _reindexed(labelling: Labelling, new: dict[int, int], counts: Counter[str]) 
         duplicates=labelling.duplicates
         and [(new[a], new[b]) for a, b in labelling.duplicates if a in new and b in new],
         scores=labelling.scores and [labelling.scores[old] for old in new],
-        meta=_with_indices(labelling.meta, "undecided", new),
+        meta=_with_indices(labelling.meta, meta.UNDECIDED.name, new),
     )
 
 
-def _with_indices(meta: dict[str, Any], key: str, new: dict[int, int]) -> dict[str, Any]:
-    if not isinstance(meta.get(key), list):
-        return meta
-    return meta | {key: [new[old] for old in meta[key] if isinstance(old, int) and old in new]}
+def _with_indices(fields: dict[str, Any], key: str, new: dict[int, int]) -> dict[str, Any]:
+    if not isinstance(fields.get(key), list):
+        return fields
+    return fields | {key: [new[old] for old in fields[key] if isinstance(old, int) and old in new]}

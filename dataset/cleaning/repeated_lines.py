@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qads.dataset.duplicates.minhash import whole_text
+from qads.schemas import meta
 from qads.schemas.records import Record
 
 # In bytes of UTF-8, spaces aside: six Han characters. A shorter line that is frequent is a reply, such as 好的.
@@ -25,8 +26,8 @@ def line_keys(records: Sequence[Record], texts: Sequence[str]) -> list[LineKeys]
     for record, text in zip(records, texts):
         lines = text.encode().translate(_TURNS_AS_LINES, b" ").split(b"\n")
         keys = {len(line) << 32 | crc32(line) for line in lines if len(line) >= _SHORTEST}
-        if "cut_from" in record.meta:  # The opener's lines are in each dialogue of a thread, and were written once.
-            keys -= (seen := threads.setdefault(str(record.meta["cut_from"]), set()))
+        if thread := meta.CUT_FROM.get(record):  # The opener's lines are in every dialogue, and were written once.
+            keys -= (seen := threads.setdefault(thread, set()))
             seen |= keys
         found.append(np.fromiter(keys, np.uint64))
     return found
@@ -36,13 +37,13 @@ def repeated_lines(keys: Sequence[LineKeys], fetch: Callable[[int], Record]) -> 
     """The most repeated lines, with the number of records that have each, given the keys of every record."""
     if not keys:
         return []
-    every = np.concatenate(keys)
-    ends = np.cumsum([len(each) for each in keys])
-    distinct, counts = np.unique(every, return_counts=True)
+    all_keys = np.concatenate(keys)
+    ends = np.cumsum([len(record_keys) for record_keys in keys])
+    distinct, counts = np.unique(all_keys, return_counts=True)
     found = []
     for index in np.argsort(-counts, kind="stable")[:_SHOWN]:
         if counts[index] >= _FEWEST_RECORDS:
-            record = fetch(int(np.searchsorted(ends, np.argmax(every == distinct[index]), side="right")))
+            record = fetch(int(np.searchsorted(ends, np.argmax(all_keys == distinct[index]), side="right")))
             checksum = int(distinct[index]) & 0xFFFFFFFF
             lines = whole_text(record).replace("\1", "\n").split("\n")
             text = next(line for line in lines if crc32(line.replace(" ", "").encode()) == checksum)

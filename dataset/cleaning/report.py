@@ -80,7 +80,9 @@ def count_table(counts: Mapping[str, int]) -> Table:
     """Counts by reason, such as the sum of the records' `meta.cleaning`, in words."""
     words = DROPPED | REMOVED | CHANGED
     reasons = [reason for reason in {**words, **counts} if counts.get(reason)]
-    return Table("Cleaning", ("what", "count"), [(words.get(each, each), f"{counts[each]:,}") for each in reasons])
+    return Table(
+        "Cleaning", ("what", "count"), [(words.get(reason, reason), f"{counts[reason]:,}") for reason in reasons]
+    )
 
 
 def read_report(path: PathLike) -> CleaningReport:

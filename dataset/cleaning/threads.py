@@ -4,7 +4,8 @@ import re
 from collections import Counter
 
 from qads.dataset.cleaning.reindexing import keep_only
-from qads.schemas.records import Session
+from qads.schemas import meta
+from qads.schemas.records import Labelling, Session
 
 Person = tuple[str, str | None]  # A role and a speaker.
 
@@ -37,9 +38,10 @@ def cut_thread(thread: Session, counts: Counter[str]) -> list[Session]:
             if person == respondent or (person == opener and respondent in meant_for.get(turn, {respondent}))
         ]
         # What was done to the thread is counted once, on its first dialogue.
-        meta = {key: value for key, value in thread.meta.items() if key != "cleaning" or number == 1}
-        meta["cut_from"] = thread.id
-        dialogue = thread.model_copy(update={"id": f"{thread.id}#{number}", "meta": meta})
+        fields = {key: value for key, value in thread.meta.items() if key != meta.CLEANING.name or number == 1}
+        dialogue = thread.model_copy(
+            update={"id": f"{thread.id}#{number}", "meta": meta.CUT_FROM.set_in(fields, thread.id)}
+        )
         keep_only(dialogue, kept, Counter())
         dialogue.turns = [turn.model_copy() for turn in dialogue.turns]
         dialogues.append(dialogue)
@@ -54,11 +56,10 @@ def _addressees(thread: Session, people: list[Person]) -> dict[int, set[Person]]
     meant_for: dict[int, set[Person]] = {}
     for index, turn in enumerate(thread.turns[1:], 1):
         address = _ADDRESS.match(turn.text)
-        meta = turn.meta or {}
-        for name in str(meta.get("to", meta.get("recipient", ""))), address and (address[1] or address[2]):
+        for name in meta.TO.get(turn) or meta.RECIPIENT.get(turn), address and (address[1] or address[2]):
             if name and name in named:
                 meant_for.setdefault(index, set()).add(named[name])
-    links = [link for each in (*thread.annotations, thread.gold, thread.prediction) if each for link in each.links]
+    links = [link for labelling in _labellings(thread) for link in labelling.links]
     for answer, question in links:
         meant_for.setdefault(answer, set()).add(people[question])
     for answer, question in links:
@@ -68,4 +69,8 @@ def _addressees(thread: Session, people: list[Person]) -> dict[int, set[Person]]
 
 
 def _links(session: Session) -> int:
-    return sum(len(each.links) for each in (*session.annotations, session.gold, session.prediction) if each)
+    return sum(len(labelling.links) for labelling in _labellings(session))
+
+
+def _labellings(session: Session) -> list[Labelling]:
+    return list(filter(None, [*session.annotations, session.gold, session.prediction]))

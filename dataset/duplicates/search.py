@@ -40,7 +40,7 @@ def find_copies(
     """The records that repeat one earlier in `order`. A `similarity` of 1 finds exact copies only.
 
     Without `chains`, each copy is given once and its original is no copy, so dropping all copies loses no text
-    and leaves none to find. With it, copies of copies are given too: enough pairs to connect each family.
+    and leaves none to find. With it, copies of copies are given too: enough pairs to connect each cluster.
     """
     ordered = np.asarray(order, np.intp)
     _, first, which = np.unique(prints["exact"][ordered], return_index=True, return_inverse=True)
@@ -55,19 +55,19 @@ def find_copies(
             yield Copy(copy, replaced.get(original, original), original not in replaced)
 
 
-class Families:
-    """Record numbers, joined into groups."""
+class UnionFind:
+    """Record numbers, joined into clusters."""
 
     def __init__(self) -> None:
         self._parents: dict[int, int] = {}
 
-    def head(self, member: int) -> int:
+    def find(self, member: int) -> int:
         while (parent := self._parents.get(member, member)) != member:
             self._parents[member] = member = self._parents.get(parent, parent)
         return member
 
-    def join(self, one: int, other: int) -> None:
-        self._parents[self.head(one)] = self.head(other)
+    def union(self, one: int, other: int) -> None:
+        self._parents[self.find(one)] = self.find(other)
 
 
 def _near_copies(
@@ -77,7 +77,7 @@ def _near_copies(
     buckets = _shared_buckets(signatures, numbers)
     shingles_of = lru_cache(256)(lambda number: shingles(fetch(number)))
     members: dict[int, list[int]] = {}
-    families = Families()
+    clusters = UnionFind()
     rows = np.flatnonzero(buckets.any(axis=1))
     with progress("Comparing", len(rows)) as advance:
         for row in rows:
@@ -85,10 +85,10 @@ def _near_copies(
             number, own = int(numbers[row]), [members.setdefault(b, []) for b in buckets[row].tolist() if b]
             failures = 0
             for other in _likeliest(signatures, number, own, similarity - _MARGIN):
-                if families.head(other) == families.head(number):
+                if clusters.find(other) == clusters.find(number):
                     continue
                 if overlap(shingles_of(number), shingles_of(other)) >= similarity:
-                    families.join(number, other)
+                    clusters.union(number, other)
                     yield Copy(number, other, exact=False)
                     if not chains:
                         own = []

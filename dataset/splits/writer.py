@@ -13,13 +13,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qads.dataset.duplicates.minhash import Fingerprints, fingerprints, whole_text
-from qads.dataset.duplicates.search import Families, find_copies
+from qads.dataset.duplicates.search import UnionFind, find_copies
 from qads.dataset.io.output import PathLike, output_file, output_folder
 from qads.dataset.io.reports import Table
 from qads.dataset.io.spool import Spool, spooling
 from qads.dataset.parallel.map_batches import map_batches
 from qads.dataset.splits.manifest import MANIFEST, SPLITS, Manifest, read_earlier
 from qads.dataset.splits.placement import Group, apportion, place
+from qads.schemas import meta
 from qads.schemas.errors import DataError, UsageError
 from qads.schemas.parsing import dump_record
 from qads.schemas.records import Record
@@ -70,9 +71,9 @@ class _Key(NamedTuple):
 
 
 def model_assisted(record: Record) -> bool:
-    """Whether a model chose the record for labelling or pre-filled a labelling of it, which flatters that model."""
+    """Whether a model chose the record for labelling or pre-filled a labelling of it, which biases its scores."""
     labellings = filter(None, [*record.annotations, record.gold])
-    return bool(record.meta.get("selected_by")) or any(each.meta.get("suggestion") for each in labellings)
+    return bool(meta.SELECTED_BY.get(record)) or any(map(meta.SUGGESTION.get, labellings))
 
 
 def write_splits(
@@ -97,13 +98,13 @@ def write_splits(
         log.warning("%s was split %s, and this split aims at %s", keep, _written(before.ratio), _written(ratio))
     group_by = group_by.removeprefix("meta.") if group_by else before.group_by
     with output_folder(folder) as staging, spooling() as spool:
-        keys, prints = _set_aside(records, spool, group_by)
+        keys, prints = _spool_records(records, spool, group_by)
         order = sorted(range(len(keys)), key=lambda number: keys[number].id)
-        families, copies = Families(), 0
+        clusters, copies = UnionFind(), 0
         for copy in find_copies(prints, spool.record, order, chains=True):
-            families.join(copy.copy, copy.original)
+            clusters.union(copy.copy, copy.original)
             copies += 1
-        places = _places(keys, _groups(keys, order, families), earlier, ratio, seed)
+        places = _places(keys, _groups(keys, order, clusters), earlier, ratio, seed)
         members = {name: [n for n in order if places[n] == split] for split, name in enumerate(SPLITS)}
         absent = sorted(earlier.keys() - {key.id for key in keys})
         manifest = Manifest(
@@ -133,10 +134,10 @@ def write_splits(
     )
 
 
-def _set_aside(records: Iterable[Record], spool: Spool, group_by: str | None) -> tuple[list[_Key], Fingerprints]:
+def _spool_records(records: Iterable[Record], spool: Spool, group_by: str | None) -> tuple[list[_Key], Fingerprints]:
     keys: list[_Key] = []
     prints = []
-    for lines, batch_keys, batch_prints in map_batches(partial(_digest, group_by), records, doing="Splitting"):
+    for lines, batch_keys, batch_prints in map_batches(partial(_index_batch, group_by), records, doing="Splitting"):
         spool.extend(lines)
         keys += batch_keys
         prints.append(batch_prints)
@@ -152,8 +153,10 @@ def _set_aside(records: Iterable[Record], spool: Spool, group_by: str | None) ->
     return keys, np.concatenate(prints)
 
 
-def _digest(group_by: str | None, batch: list[Record]) -> tuple[list[bytes], list[_Key], Fingerprints]:
-    keys = [_Key(each.id, model_assisted(each), _field(each, group_by), _field(each, "cut_from")) for each in batch]
+def _index_batch(group_by: str | None, batch: list[Record]) -> tuple[list[bytes], list[_Key], Fingerprints]:
+    keys = [
+        _Key(record.id, model_assisted(record), _field(record, group_by), meta.CUT_FROM.get(record)) for record in batch
+    ]
     return [dump_record(record) for record in batch], keys, fingerprints(list(map(whole_text, batch)))
 
 
@@ -162,16 +165,16 @@ def _field(record: Record, name: str | None) -> str | None:
     return None if value in (None, "") else str(value)
 
 
-def _groups(keys: list[_Key], order: list[int], families: Families) -> list[list[int]]:
-    """The families of duplicates, joined further by the user's field and by the thread that `clean` cut them from."""
+def _groups(keys: list[_Key], order: list[int], clusters: UnionFind) -> list[list[int]]:
+    """The clusters of duplicates, joined further by the user's field and by the thread that `clean` cut them from."""
     firsts: dict[tuple[int, str], int] = {}
     for number in order:
         for kind, value in enumerate((keys[number].group, keys[number].thread)):
             if value is not None:
-                families.join(number, firsts.setdefault((kind, value), number))
+                clusters.union(number, firsts.setdefault((kind, value), number))
     groups: dict[int, list[int]] = {}
     for number in order:
-        groups.setdefault(families.head(number), []).append(number)
+        groups.setdefault(clusters.find(number), []).append(number)
     return list(groups.values())
 
 

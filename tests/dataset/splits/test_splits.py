@@ -74,7 +74,7 @@ def test_a_suggestion_seen_counts_as_assistance():
 
 def test_groups_and_cut_threads_stay_whole(tmp_path):
     records = [each for group in range(10) for each in corpus(range(group * 5, group * 5 + 5), doctor=group)]
-    records += [each for group in range(10, 20) for each in corpus(range(group * 5, group * 5 + 5), cut_from=group)]
+    records += [each for group in range(10, 20) for each in corpus(range(group * 5, group * 5 + 5), cut_from=str(group))]
     report = write_splits(records, tmp_path, group_by="doctor")
     found = sides(tmp_path)
     assert list(report.sizes.values()) == [70, 10, 20]
