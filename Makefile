@@ -43,10 +43,12 @@ bench: .venv/dev-installed
 	$(BIN)/python -m benchmarks.agreement speed
 	$(BIN)/python -m benchmarks.cleaning speed scale
 	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.faq scale
 
 weights: .venv/dev-installed
 	$(BIN)/python -m benchmarks.matcher_weights
 	$(BIN)/python -m benchmarks.segmenter_weights
+	$(BIN)/python -m benchmarks.faq_weights
 
 # Label Studio cannot start on Python 3.14, and gensim has no wheel for it.
 $(BIN)/python:

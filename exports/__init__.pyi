@@ -1,2 +1,4 @@
+from .faq.build import build_faq as build_faq
+from .faq.formats import write_faq as write_faq
 from .formats.registry import export as export
 from .release.build import build_dataset as build_dataset

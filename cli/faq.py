@@ -1,0 +1,68 @@
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from qads.cli import options
+from qads.cli.inputs import reads_records
+from qads.cli.terminal import note
+from qads.schemas.errors import UsageError
+
+if TYPE_CHECKING:
+    from qads.dataset import Corpus
+
+_GAPS_SHOWN = 3
+_FORMATS = "jsonl", "csv", "xlsx", "html", "dify", "fastgpt", "ragflow", "maxkb", "sentence-transformers"
+
+
+@click.command("faq")
+@click.option("-o", "--output", metavar="OUT", help="A .jsonl, .csv or .xlsx file. [default: standard output]")
+@click.option("--to", type=click.Choice(_FORMATS, case_sensitive=False), help="Format. [default: by OUT's extension]")
+@options.html
+@click.option("--gaps", metavar="FILE", help="Write the frequent questions with no usable answer: .jsonl or .csv.")
+@click.option("--edits", metavar="WORKBOOK", help="Keep what a person changed in this workbook. [default: OUT, if one]")
+@click.option("--asker", multiple=True, metavar="ROLE", help="The customers' role; may be repeated.")
+@click.option("--by", metavar="FIELD", help="Keep apart the values of meta.FIELD, such as products.")
+@click.option("--keep-all", is_flag=True, help="Drop no pair as unusable.")
+@click.option("--encoder", metavar="NAME|DIR", help="Group with this sentence encoder (the neural extra).")
+@click.option("--threshold", type=float, metavar="S", help="Least similarity in a group; higher merges fewer.")
+@options.runs_on_workers
+@reads_records()
+def command(
+    records: Corpus,
+    output: str | None,
+    to: str | None,
+    html: str | None,
+    gaps: str | None,
+    edits: str | None,
+    **how: Any,
+) -> None:
+    """Turn chats into a ranked list of distinct questions.
+
+    Each entry has how often it is asked, its other wordings, its best answer and its sources. Links come from gold,
+    else from the prediction, else from the bundled matcher. Run `qads clean` first.
+
+    \b
+    Example:
+      qads faq cleaned.jsonl -o faq.xlsx --html faq.html
+      qads faq cleaned.jsonl --edits faq.xlsx --to dify -o dify.csv
+    """
+    from qads.exports.faq.build import build_faq
+    from qads.exports.faq.formats import Output
+
+    entries_output = Output(output, to, edits)
+    gaps_output = Output(gaps) if gaps else None
+    if gaps_output and gaps_output.to not in ("jsonl", "csv"):
+        raise UsageError("--gaps writes a .jsonl or a .csv file; the workbook and the page have the gaps already")
+    faq = entries_output.with_edits(build_faq(records, **how))
+    tally = entries_output.write(faq)
+    if html:
+        Output(html, "html").write(faq)
+    if gaps_output:
+        gaps_output.write(replace(faq, entries=faq.gaps))
+    note(f"{faq} {tally}")
+    if faq.gaps and not gaps:
+        listed = "; ".join(f"{' '.join(gap.question.split())[:60]} ({gap.count})" for gap in faq.gaps[:_GAPS_SHOWN])
+        note(f"Often asked with no usable answer: {listed}. --gaps FILE lists all {len(faq.gaps):,}.")

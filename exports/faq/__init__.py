@@ -1,0 +1,1 @@
+"""From chats to a ranked list of distinct questions with their answers."""

@@ -1,0 +1,148 @@
+"""Greetings, signatures, handles and holding lines: the bundled ones, and those that a corpus itself repeats.
+
+Trimming only ever removes whole phrases or the ends of a message. It adds no word and changes none.
+"""
+
+import html
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from qads.exports.faq.words import WORDS, any_of, terms, wording
+from qads.schemas import meta
+from qads.schemas.records import Labelling, Session
+
+_LEADING = any_of(WORDS["trim"]["leading"], r"^(?:{})[\s,，.。!！?？~～:：、–—-]*")
+_TRAILING = any_of(WORDS["trim"]["trailing"], r"(?:{})\s*$")
+# Chinese chat ends almost any phrase in a few particles.
+_STOCK = any_of(WORDS["trim"]["phrases"], r"\W*(?:{})[哦哈呢呀啦哟噢啊哒的了亲]{{0,4}}\W*")
+_FACT = any_of(WORDS["trim"]["facts"])
+_PROTECTED = any_of(WORDS["trim"]["protected"])
+# A phrase ends at a sentence's end. In Chinese, which has no spaces of its own, it also ends at a comma or a space.
+_PHRASE_END = re.compile(
+    r"(?:https?://\S+|<LINK>)\s+(?=[A-Z])|"
+    r"[，。！？；～\n]+\s*|[.!?]+\s+|\s[–—]\s|(?<=[^\x00-\u2e7f])[,;!?~]+\s*|(?<=[\u2e80-\uffff\]])\s+(?=[\u2e80-\uffff\[])"
+)
+_AND = re.compile(r",? (?:and|&) |, ")
+_HANDLE = re.compile(r"(?=\w*(?:[a-z][A-Z]|[A-Z]{2}[a-z]|_))[A-Za-z]\w{3,}(?= )")
+_SIGNATURE = re.compile(r"(?<=[.!?>]) +([A-Z][A-Za-z]{1,11}(?: [A-Z]{1,2})?)$")
+_END_CHARACTERS = 80  # No signature is longer, and searching only these keeps a long message quick.
+_LONGEST_PHRASE = 160
+
+_MIN_SESSIONS = 4
+_MIN_SHARE_OUTSIDE = 0.5
+_MIN_SESSIONS_IN_ANSWERS = 8
+_MAX_SHARE_ALONE = 0.1
+_MAX_TOPIC_SHARE = 0.3
+_MIN_SHARE_OPENING = 0.7
+
+
+def phrases(text: str) -> list[str]:
+    """The text in pieces that join to give it back."""
+    ends = [match.end() for match in _PHRASE_END.finditer(text)]
+    return [text[start:end] for start, end in zip([0, *ends], [*ends, len(text)]) if start < end]
+
+
+@dataclass(frozen=True)
+class Trimmer:
+    """What a corpus taught: the wordings of its staff's `stock` phrases, their `signatures`, and `handles`."""
+
+    stock: frozenset[str] = frozenset()
+    signatures: frozenset[str] = frozenset()
+    handles: frozenset[str] = frozenset()
+
+    def question(self, text: str) -> str:
+        text = self._ends_trimmed(html.unescape(text).strip() if ";" in text else text.strip())
+        return self._tidied(phrase for phrase in phrases(text) if not _is_bundled(phrase))
+
+    def answer(self, text: str) -> str:
+        """Learned phrases go only from the ends: in the middle of an answer, one may be a step of it."""
+        if (signature := _SIGNATURE.search(text, max(len(text) - _END_CHARACTERS, 0))) and signature[
+            1
+        ] in self.signatures:
+            text = text[: signature.start()]
+        parts = phrases(self.question(text))
+        for end in 0, -1:
+            while parts and wording(parts[end]) in self.stock:
+                parts.pop(end)
+        return self._tidied(parts)
+
+    def _tidied(self, parts: Iterable[str]) -> str:
+        text = self._ends_trimmed("".join(parts).strip().lstrip("。，, ")).rstrip(",，、 –—")
+        return text if any(character.isalnum() for character in text) else ""
+
+    def _ends_trimmed(self, text: str) -> str:
+        while True:
+            first, _, rest = text.partition(" ")
+            if first in self.handles:
+                text = rest
+            elif match := _LEADING.match(text):
+                text = text[match.end() :]
+            elif match := _TRAILING.search(text, max(len(text) - _END_CHARACTERS, 0)):
+                text = text[: match.start()].rstrip()
+            else:
+                return text
+
+
+def _is_bundled(phrase: str) -> bool:
+    phrase = phrase.replace("’", "'")
+    if len(phrase) > _LONGEST_PHRASE:
+        return False
+    is_stock = _STOCK.fullmatch(phrase) or (_AND.search(phrase) and all(map(_STOCK.fullmatch, _AND.split(phrase))))
+    return bool(is_stock) and not _FACT.search(phrase)
+
+
+@dataclass
+class _Use:
+    """How the answering side uses one phrase. Each count is of sessions."""
+
+    outside: int = 0  # In a turn that answers nothing.
+    alone: int = 0  # As a whole answer.
+    questions: list[str] = field(default_factory=list)  # What it was part of the answer to.
+
+    def is_stock(self, trimmer: Trimmer) -> bool:
+        """It is mostly said when nothing is answered, or is tacked onto the answers to unrelated questions."""
+        sessions = self.outside + len(self.questions)
+        if sessions >= _MIN_SESSIONS and self.outside >= _MIN_SHARE_OUTSIDE * sessions:
+            return True
+        if len(self.questions) < _MIN_SESSIONS_IN_ANSWERS or self.alone > _MAX_SHARE_ALONE * sessions:
+            return False
+        topics = Counter(term for question in self.questions for term in set(terms(trimmer.question(question))))
+        return max(topics.values(), default=0) <= math.ceil(_MAX_TOPIC_SHARE * len(self.questions))
+
+
+def learn_trimmer(sample: Iterable[tuple[Session, Labelling, set[str]]]) -> Trimmer:
+    """From sessions, each with its labelling and the roles that ask in it."""
+    bundled = Trimmer()
+    uses: dict[str, _Use] = defaultdict(_Use)
+    opening: Counter[str] = Counter()
+    anywhere: Counter[str] = Counter()
+    signed: Counter[str] = Counter()
+    for session, labelling, askers in sample:
+        answered, rituals, seen = dict(labelling.all_links), meta.RITUALS.get(labelling) or [], set()
+        for index, turn in enumerate(session.turns):
+            if handle := _HANDLE.match(turn.text):
+                opening[handle[0]] += 1
+            anywhere.update(turn.text.split())
+            if turn.role in askers:
+                continue
+            if (signature := _SIGNATURE.search(turn.text)) and not _PROTECTED.search(signature[1]):
+                signed[signature[1]] += 1
+            parts = phrases(bundled.answer(turn.text))
+            question = answered.get(index)
+            for phrase in parts:
+                if _PROTECTED.search(phrase) or (key := wording(phrase)) in seen:
+                    continue
+                seen.add(key)
+                if question is None or question in rituals:
+                    uses[key].outside += 1
+                else:
+                    uses[key].alone += len(parts) == 1
+                    uses[key].questions.append(session.turns[question].text)
+    handles = frozenset(name for name, count in opening.items() if count >= max(2, _MIN_SHARE_OPENING * anywhere[name]))
+    # A word that is also written in lower case is an ordinary one.
+    signatures = (name for name, count in signed.items() if count >= 2 and count > anywhere[name.lower()])
+    stock = (key for key, use in uses.items() if use.is_stock(Trimmer(handles=handles)))
+    return Trimmer(frozenset(stock), frozenset(signatures), handles)
