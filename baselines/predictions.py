@@ -19,7 +19,7 @@ from qads.schemas.records import Record
 
 @dataclass
 class PredictionCounts:
-    """Of the records `written`, some have a prediction `without_question`, and some are `unlabelled`: they have none."""
+    """Of the records `written`, some have a prediction `without_question`, and the `unlabelled` have none."""
 
     written: int = 0
     without_question: int = 0
@@ -43,7 +43,6 @@ def write_predictions(
     *,
     use_gold: bool = False,
     workers: Workers | None = None,
-    takes: str | None = None,
 ) -> PredictionCounts:
     """As `predict`, straight to a JSON Lines file (None is standard output), and on as many cores as `workers` says."""
     records, loaded = as_records(records), as_model(model)
@@ -56,7 +55,7 @@ def write_predictions(
             total.written += counts.written
             total.without_question += counts.without_question
             total.unlabelled += counts.unlabelled
-    return total.written if takes else total  # type: ignore[return-value]
+    return total
 
 
 def predict_batch(model: Model[Any], use_gold: bool, batch: Sequence[Record]) -> list[Record]:

@@ -64,17 +64,17 @@ def trained(kind: str, models: Path) -> Path:
 
 
 def without_fast(encoder):
-    """The same network on its own. The two then read each session once between them, instead of four times."""
-    read, readings = encoder._network.forward, {}
+    """The same network on its own. The two then forward_once each session once between them, instead of four times."""
+    forward_once, encodings = encoder._network.forward, {}
 
     def forward(dialogue):
-        if (key := dialogue.digest()) not in readings:
-            readings[key] = read(dialogue)
-        return readings[key]
+        if (key := dialogue.digest()) not in encodings:
+            encodings[key] = forward_once(dialogue)
+        return encodings[key]
 
     encoder._network.forward = forward
     alone = copy.copy(encoder)
-    alone._partner, alone.name = None, "encoder alone"
+    alone._ensemble, alone.name = None, "encoder alone"
     return alone
 
 

@@ -1,5 +1,6 @@
 """What all neural matchers share: one network on some device, stored as safetensors."""
 
+from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -76,14 +77,19 @@ class NeuralMatcher(Model[Session]):
         return self._network.state_dict()
 
     def _write_weights(self, folder: Path) -> None:
-        weights = {name: each.cpu().contiguous() for name, each in self._own_weights().items()}
+        weights = {self._stored_name(name): tensor.cpu().contiguous() for name, tensor in self._own_weights().items()}
         (folder / _WEIGHTS).write_bytes(save(weights))
 
-    def _load_weights(self, weights: dict[str, Tensor]) -> None:
-        shapes = {name: each.shape for name, each in weights.items()}
-        if shapes != {name: each.shape for name, each in self._own_weights().items()}:
+    def _load_weights(self, stored: dict[str, Tensor]) -> None:
+        own = self._own_weights()
+        shapes = {self._stored_name(name): tensor.shape for name, tensor in own.items()}
+        if shapes != {name: tensor.shape for name, tensor in stored.items()}:
             raise ValueError(f"{_WEIGHTS} does not fit the network")
-        self._network.load_state_dict(weights, strict=False)
+        self._network.load_state_dict({name: stored[self._stored_name(name)] for name in own}, strict=False)
+
+    @abstractmethod
+    def _stored_name(self, name: str) -> str:
+        """A parameter's name in the file, which is part of the format and does not follow the code."""
 
 
 def read_weights(folder: Path) -> dict[str, Tensor]:

@@ -1,15 +1,14 @@
-"""What `fast` and the gold say of a session, in the shapes that the neural matchers combine them in."""
+"""The probabilities of `fast` and of the gold, in the shapes in which the neural matchers combine them."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from qads.baselines.matchers.fast.matcher import FastMatcher
-from qads.baselines.matchers.neural.inputs import Flags
-from qads.dataset.metrics.bootstrap import Floats
+from qads.dataset.arrays import Bools, Floats
 from qads.schemas.records import Labelling, Session
 
-_SHARES = np.linspace(0, 1, 11)
+_WEIGHT_GRID = np.linspace(0, 1, 11)
 
 
 def gold_questions(session: Session) -> Floats:
@@ -17,29 +16,29 @@ def gold_questions(session: Session) -> Floats:
     return np.array([tag == "Q" for tag in session.complete_gold.tags], float)
 
 
-def question_chances(fast: FastMatcher, sessions: Sequence[Session]) -> list[Floats]:
+def question_probabilities(fast: FastMatcher, sessions: Sequence[Session]) -> list[Floats]:
     """For each session, each turn's probability of being a question."""
     found: dict[int, Floats] = {}
-    for group, beliefs in fast._beliefs(sessions, False):
-        found.update(
-            zip(group, np.split(beliefs.asks.astype(float), np.cumsum([len(sessions[i].turns) for i in group])))
-        )
+    for group, probabilities in fast.probabilities(sessions, False):
+        ends = np.cumsum([len(sessions[i].turns) for i in group])
+        found.update(zip(group, np.split(probabilities.is_question.astype(float), ends)))
     return [found[i] for i in range(len(sessions))]
 
 
-def link_chances(fast: FastMatcher, session: Session, questions: Flags, max_distance: int) -> Floats:
+def link_probabilities(fast: FastMatcher, session: Session, questions: Bools, max_distance: int) -> Floats:
     """For each row of `questions`, the probability that each turn answers the turn 1, 2, ... before it."""
-    golds = (Labelling(tags=["Q" if asks else "O" for asks in row]) for row in questions)
+    golds = (Labelling(tags=["Q" if is_question else "O" for is_question in row]) for row in questions)
     copies = [session.model_copy(update={"gold": gold}) for gold in golds]
-    chances = np.zeros((*questions.shape, max_distance))
-    for group, beliefs in fast._beliefs(copies, True):
-        near = beliefs.answers - beliefs.questions <= max_distance
-        copy, turn = np.divmod(beliefs.answers[near], len(session.turns))
-        chances[np.array(group)[copy], turn, (beliefs.answers - beliefs.questions)[near] - 1] = beliefs.chances[near]
-    return chances * ~questions[:, :, None]
+    table = np.zeros((*questions.shape, max_distance))
+    for group, probabilities in fast.probabilities(copies, True):
+        distances = probabilities.answers - probabilities.questions
+        near = distances <= max_distance
+        copy, turn = np.divmod(probabilities.answers[near], len(session.turns))
+        table[np.array(group)[copy], turn, distances[near] - 1] = probabilities.links[near]
+    return table * ~questions[:, :, None]
 
 
-def best_share(ours: Floats, theirs: Floats, truth: Floats) -> float:
-    """The share of `theirs` in the mix of two sets of probabilities that has the least squared error."""
-    errors = [np.square((1 - share) * ours + share * theirs - truth).sum() for share in _SHARES]
-    return round(float(_SHARES[np.argmin(errors)]), 1)
+def best_weight(ours: Floats, theirs: Floats, targets: Floats) -> float:
+    """The weight of `theirs` in the average of two sets of probabilities that has the lowest Brier score."""
+    errors = [np.square((1 - weight) * ours + weight * theirs - targets).sum() for weight in _WEIGHT_GRID]
+    return round(float(_WEIGHT_GRID[np.argmin(errors)]), 1)

@@ -1,7 +1,6 @@
 """A session as the arrays that a network takes, and the pairs of turns that it scores."""
 
 import hashlib
-import logging
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -9,12 +8,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from qads.baselines.matchers.neural.ragged import Ints
+from qads.dataset.arrays import Bools, Ints
+from qads.dataset.language import chinese_tokenizer
 from qads.schemas.records import Session
-
-Flags = NDArray[np.bool_]
 
 NO_LINK = -1
 
@@ -25,36 +22,39 @@ class Dialogue:
 
     tokens: Sequence[Sequence[int]]
     roles: Ints
-    asks: Flags
+    is_question: Bools
     answers: Ints  # The question that the turn answers, or NO_LINK.
 
     @classmethod
-    def of(cls, session: Session, tokens: Sequence[Sequence[int]], asks: Flags | None = None) -> Self:
+    def of(cls, session: Session, tokens: Sequence[Sequence[int]], is_question: Bools | None = None) -> Self:
         """With the questions given and no links, or else with the gold's questions and links."""
         numbers = {role: number for number, role in enumerate(dict.fromkeys(session.roles))}
         answers = np.full(len(tokens), NO_LINK)
-        if asks is None:
+        if is_question is None:
             assert session.complete_gold
-            asks = np.array(session.complete_gold.tags) == "Q"
+            is_question = np.array(session.complete_gold.tags) == "Q"
             for answer, question in session.complete_gold.links:
                 answers[answer] = question
-        return cls(tokens, np.array([numbers[role] for role in session.roles]), asks, answers)
+        return cls(tokens, np.array([numbers[role] for role in session.roles]), is_question, answers)
 
     def __len__(self) -> int:
         return len(self.roles)
 
-    def pieces(self, size: int) -> list[Self]:
+    def chunks(self, size: int) -> list[Self]:
         """Cut into parts of at most `size` turns, without the links that cross a cut."""
         parts = (slice(start, start + size) for start in range(0, len(self), size))
         return [
             type(self)(
-                self.tokens[part], self.roles[part], self.asks[part], (self.answers[part] - part.start).clip(NO_LINK)
+                self.tokens[part],
+                self.roles[part],
+                self.is_question[part],
+                (self.answers[part] - part.start).clip(NO_LINK),
             )
             for part in parts
         ]
 
     def digest(self) -> bytes:
-        fields = self.tokens, self.roles.tolist(), self.asks.tolist(), self.answers.tolist()
+        fields = self.tokens, self.roles.tolist(), self.is_question.tolist(), self.answers.tolist()
         return hashlib.blake2b(repr(fields).encode(), digest_size=16).digest()
 
     @property
@@ -63,34 +63,32 @@ class Dialogue:
         return np.minimum(self.roles, 1)
 
     def distances(self, max_distance: int) -> Ints:
-        """How far back each turn's question is: 0 where it has none within reach."""
+        """How far back each turn's question is: 0 where it has none within `max_distance`."""
         distances = np.arange(len(self)) - self.answers
         return np.where((self.answers != NO_LINK) & (distances <= max_distance), distances, 0)
 
-    def earlier(self, max_distance: int) -> tuple[Ints, Flags]:
+    def earlier(self, max_distance: int) -> tuple[Ints, Bools]:
         """Two arrays of (turns, max_distance): the turn 1, 2, ... before each, and whether it is another role's."""
         before = np.arange(len(self))[:, None] - np.arange(1, max_distance + 1)
         there, before = before >= 0, np.maximum(before, 0)
         return before, there & (self.roles[before] != self.roles[:, None])
 
     def pairs(self, max_distance: int) -> tuple[Ints, Ints]:
-        """The questions and the candidates: every other turn with every earlier question of another role."""
+        """The questions and the candidates: `candidate_pairs` within `max_distance`, vectorised."""
         before, possible = self.earlier(max_distance)
-        candidates, slots = np.nonzero(possible & self.asks[before] & ~self.asks[:, None])
+        candidates, slots = np.nonzero(possible & self.is_question[before] & ~self.is_question[:, None])
         return before[candidates, slots], candidates
 
 
+# With CJK punctuation, unlike `language.HAN`. The vocabularies of saved models depend on this range.
 _HAN = "\u3001-\u303f\u3400-\u9fff"
 _SPACE_BESIDE_HAN = re.compile(f"(?<=[{_HAN}]) | (?=[{_HAN}])")
 
 
-def tidy(text: str) -> str:
+def normalize(text: str) -> str:
     """Half-width punctuation, single spaces, and none of those that split Chinese into words."""
     return _SPACE_BESIDE_HAN.sub("", " ".join(unicodedata.normalize("NFKC", text).split()))
 
 
 def words_of(text: str) -> list[str]:
-    import jieba
-
-    jieba.setLogLevel(logging.WARNING)
-    return [word for word in jieba.cut(tidy(text).lower()) if word != " "]
+    return [word for word in chinese_tokenizer().cut(normalize(text).lower()) if word != " "]

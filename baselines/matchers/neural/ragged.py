@@ -1,14 +1,11 @@
 """LSTMs and attention over sequences that lie end to end in one tensor, so that no work is spent on padding."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.nn.utils.rnn import PackedSequence
 
-Ints = NDArray[np.int64]
+from qads.dataset.arrays import Ints
 
 
 def starts_of(lengths: Ints) -> Ints:
@@ -32,65 +29,15 @@ def attend(scores: Tensor, values: Tensor, owners: Tensor, size: int) -> Tensor:
     return values.new_zeros(size, values.shape[1]).index_add(0, owners, weights[:, None] * values)
 
 
-def run_lstm(cell: nn.LSTMCell, inputs: Tensor, lengths: Ints) -> Tensor:
-    """The state after each input."""
-    gates = nn.functional.linear(inputs, cell.weight_ih, cell.bias_ih + cell.bias_hh)
-    return unroll(gates, lengths, stepwise(cell.weight_hh))
-
-
-def unroll(gates: Tensor, lengths: Ints, recur: Callable[[Tensor], Tensor]) -> Tensor:
-    """An LSTM's states, given what each input adds to the gates and a function for what the last states add.
-
-    `recur` is given the states of the sequences that have not ended: longest first, and else in their order.
-    """
+def packed_order(lengths: Ints) -> tuple[Ints, list[int]]:
+    """The row of each packed input, and how many sequences are still running at each step."""
     starts = starts_of(lengths)[np.argsort(-lengths, kind="stable")]
-    running = [int((lengths > step).sum()) for step in range(lengths.max())]
-    by_step = np.concatenate([starts[:count] + step for step, count in enumerate(running)])
-    state = memory = gates.new_zeros(len(lengths), gates.shape[1] // 4)
-    states = []
-    for added in rows(gates, by_step).split(running):
-        if len(added) < len(state):
-            state, memory = state[: len(added)], memory[: len(added)]
-        enter, keep, new, show = (added + recur(state)).chunk(4, 1)
-        memory = torch.addcmul(keep.sigmoid() * memory, enter.sigmoid(), new.contiguous().tanh())
-        state = show.sigmoid() * memory.tanh()
-        states.append(state)
-    return rows(torch.cat(states), np.argsort(by_step))
+    batch_sizes = [int((lengths > step).sum()) for step in range(lengths.max())]
+    return np.concatenate([starts[:size] + step for step, size in enumerate(batch_sizes)]), batch_sizes
 
 
-def stepwise(weight: Tensor) -> Callable[[Tensor], Tensor]:
-    """`x @ weight.T` for use at every step of a loop.
-
-    Autograd would write a whole gradient of the weight at each step, even for a batch of one. Here the steps only
-    note their inputs and gradients, and one product at the end gives the sum.
-    """
-    noted: list[tuple[Tensor, Tensor]] = []
-    after_all_steps, fixed = _SumOfSteps.apply(weight, noted), weight.detach()
-    return lambda inputs: _Step.apply(inputs, after_all_steps, fixed, noted)
-
-
-class _SumOfSteps(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, weight: Tensor, noted: list[tuple[Tensor, Tensor]]) -> Tensor:
-        context.noted = noted
-        return weight.new_zeros(())
-
-    @staticmethod
-    def backward(context: Any, _: Tensor) -> tuple[Tensor, None]:
-        inputs, gradients = map(torch.cat, zip(*context.noted))
-        context.noted.clear()
-        return gradients.T @ inputs, None
-
-
-class _Step(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, inputs: Tensor, _: Tensor, weight: Tensor, noted: list[tuple[Tensor, Tensor]]) -> Tensor:
-        context.save_for_backward(inputs, weight)
-        context.noted = noted
-        return inputs @ weight.T
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        inputs, weight = context.saved_tensors
-        context.noted.append((inputs.detach(), gradient))
-        return gradient @ weight, gradient.new_zeros(()), None, None
+def run_lstm(lstm: nn.LSTM, inputs: Tensor, lengths: Ints) -> Tensor:
+    """The hidden state after each input."""
+    order, batch_sizes = packed_order(lengths)
+    states, _ = lstm(PackedSequence(rows(inputs, order), torch.tensor(batch_sizes)))
+    return rows(states.data, np.argsort(order))

@@ -1,4 +1,4 @@
-"""The training loop: keep the epoch with the least held-out loss, and resume after the last one that ended."""
+"""The training loop: early stopping on the held-out loss, and a checkpoint after each epoch."""
 
 import hashlib
 import json
@@ -27,47 +27,48 @@ log = logging.getLogger(__name__)
 Batch = TypeVar("Batch")
 
 _HELD_OUT = 10  # One session in this many.
-_MAX_GRADIENT = 5.0
+_MAX_GRADIENT_NORM = 5.0
 
 
 def hold_out(sessions: Sequence[Session], dev: Sequence[Session], seed: int) -> tuple[list[Session], list[Session]]:
-    """The sessions to learn from and those to stop by: `dev`, or else a tenth of `sessions`."""
+    """The training and the validation sessions: `dev`, or else a tenth of `sessions`."""
     if dev:
         return list(sessions), list(dev)
     held = set(np.random.default_rng(seed).permutation(len(sessions))[: len(sessions) // _HELD_OUT].tolist())
-    return [each for i, each in enumerate(sessions) if i not in held], [sessions[i] for i in sorted(held)]
+    return [session for i, session in enumerate(sessions) if i not in held], [sessions[i] for i in sorted(held)]
 
 
 @dataclass(kw_only=True)
-class Epochs(Generic[Batch]):
-    """One run of training. `loss` is a batch's, and `rate` scales the learning rates after so many epochs."""
+class Trainer(Generic[Batch]):
+    """One run of training. `loss` is a batch's, and `schedule` scales the learning rates after so many epochs."""
 
     network: nn.Module
     optimizer: torch.optim.Optimizer
     batches: Callable[[np.random.Generator], Sequence[Batch]]
     held_out: Sequence[Batch]
     loss: Callable[[Batch], Tensor]
-    rate: Callable[[float], float]
+    schedule: Callable[[float], float]
     settings: Settings
     training: Training
 
     def run(self, *inputs: object) -> list[float]:
         """Leave the best weights in the network, and return each epoch's loss.
 
-        A checkpoint is resumed only if it was made with the same seed and `inputs`, which are compared by their repr.
+        A checkpoint is resumed only if it was made with the same seed, parameter names and `inputs`, compared by repr.
         """
-        signature = hashlib.blake2b(repr((self.training.seed, inputs)).encode(), digest_size=16).hexdigest()
+        described = repr((self.training.seed, list(self._weights()), inputs))
+        signature = hashlib.blake2b(described.encode(), digest_size=16).hexdigest()
         path = self.training.checkpoints and self.training.checkpoints / "last-epoch.safetensors"
         rates = [group["lr"] for group in self.optimizer.param_groups]
         losses, best = self._resume(path, signature) if path and path.exists() else ([], {})
         while len(losses) < self.settings.epochs and self._since_best(losses) < self.settings.patience:
             start = time.process_time()
-            trained, mean = self._epoch(len(losses), rates)
-            losses.append(self._held_out_loss(mean) if self.held_out else trained)
+            trained, average = self._epoch(len(losses), rates)
+            losses.append(self._held_out_loss(average) if self.held_out else trained)
             if not np.isfinite(losses[-1]):
                 raise DataError("training diverged; give a lower rate with --set learning_rate=N")
             if not self._since_best(losses):
-                best = mean
+                best = average
             if path:
                 self._save(path, signature, losses, best)
             held_out = f", held-out loss {losses[-1]:.4f}" if self.held_out else ""
@@ -77,27 +78,27 @@ class Epochs(Generic[Batch]):
         return losses
 
     def _epoch(self, done: int, rates: list[float]) -> tuple[float, dict[str, Tensor]]:
-        """The loss, and the mean of the weights, in which later steps count more. It is steadier than the last."""
+        """The loss, and a Polyak average of the steps' weights, which is steadier than the last step's."""
         # Each epoch is seeded by its number, so that a resumed run ends with the weights of an unbroken one.
         random = np.random.default_rng([self.training.seed, done])
         torch.manual_seed(int(random.integers(2**32)))
         batches, total = self.batches(random), 0.0
-        weights, mean = self._weights(), self._copy()
+        weights, average = self._weights(), self._copy()
         self.network.train()
         with progress(f"Epoch {done + 1} of at most {self.settings.epochs}", len(batches)) as advance:
             for step, batch in enumerate(batches):
                 for group, rate in zip(self.optimizer.param_groups, rates):
-                    group["lr"] = rate * self.rate(done + (step + 0.5) / len(batches))
+                    group["lr"] = rate * self.schedule(done + (step + 0.5) / len(batches))
                 loss = self.loss(batch)
                 loss.backward()
-                nn.utils.clip_grad_norm_(weights.values(), _MAX_GRADIENT)
+                nn.utils.clip_grad_norm_(weights.values(), _MAX_GRADIENT_NORM)
                 self.optimizer.step()
                 self.optimizer.zero_grad()
                 for name, weight in weights.items():
-                    mean[name].lerp_(weight.detach(), 2 / (step + 2))
+                    average[name].lerp_(weight.detach(), 2 / (step + 2))
                 total += loss.item()
                 advance(1)
-        return total / max(len(batches), 1), mean
+        return total / max(len(batches), 1), average
 
     @torch.no_grad()
     def _held_out_loss(self, weights: dict[str, Tensor]) -> float:
@@ -118,7 +119,7 @@ class Epochs(Generic[Batch]):
 
     def _save(self, path: Path, signature: str, losses: list[float], best: dict[str, Tensor]) -> None:
         parts = {"best": best, "last": self._weights(), **self.optimizer.state_dict()["state"]}
-        tensors = {f"{part}/{name}": each.detach().cpu() for part in parts for name, each in parts[part].items()}
+        tensors = {f"{part}/{name}": value.detach().cpu() for part in parts for name, value in parts[part].items()}
         with output_file(path) as file:
             file.write(save(tensors, {"signature": signature, "losses": json.dumps(losses)}))
 

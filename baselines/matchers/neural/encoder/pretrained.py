@@ -13,40 +13,42 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer
-from transformers.utils import logging as their_logging
+from transformers.utils import logging as transformers_logging
 
-from qads.baselines.matchers.neural.inputs import Dialogue, tidy
+from qads.baselines.matchers.neural.inputs import Dialogue, normalize
 from qads.baselines.matchers.neural.ragged import rows
+from qads.dataset.language import HAN
 from qads.schemas.errors import DataError
 
 _WINDOW = 512
 _TURN_TOKENS = 64
-_REMEMBERED_BYTES = 2 * 2**30
+_CACHE_BYTES = 2 * 2**30
 # Dropout inside attention would rule out torch's fused kernel, and cost a third of the time on a CPU.
 _ATTENTION_DROPOUTS = "attention_probs_dropout_prob", "attention_dropout"
 
 
 def default_encoder(texts: Iterable[str]) -> str:
-    """By the letters of the text: one for Chinese, one for English, and one of a hundred languages for all else."""
-    letters = Counter(letter for text in texts for letter in tidy(text) if letter.isalpha())
-    han = sum(count for letter, count in letters.items() if "\u3400" <= letter <= "\u9fff")
-    english = sum(count for letter, count in letters.items() if letter.isascii())
-    if han + english >= 0.995 * letters.total():
-        if han > english:
+    """One for Chinese, one for English, and one of a hundred languages for any other script or a mix."""
+    text = " ".join(map(normalize, texts))
+    letters = Counter(filter(str.isalpha, text))
+    han = sum(count for letter, count in letters.items() if HAN.match(letter))
+    latin = sum(count for letter, count in letters.items() if letter.isascii())
+    if han + latin >= 0.995 * letters.total():
+        if han > latin:
             return "google-bert/bert-base-chinese"
-        if english > 100 * han:
+        if latin > 100 * han:
             return "FacebookAI/roberta-base"
     return "FacebookAI/xlm-roberta-base"
 
 
 class Pretrained(nn.Module):
-    """Only the top `layers` learn. They alone are told which side said each token, so the rest read as they did."""
+    """Only the top `layers` are fine-tuned, and only they get an embedding of the side that said each token."""
 
     def __init__(self, model: Any, tokenizer: Any, layers: int) -> None:
         super().__init__()
         self.model, self._tokenizer = model.requires_grad_(False), tokenizer
         depth = model.config.num_hidden_layers
-        stacks = [list(each) for each in model.modules() if isinstance(each, nn.ModuleList) and len(each) == depth]
+        stacks = [list(part) for part in model.modules() if isinstance(part, nn.ModuleList) and len(part) == depth]
         if not stacks or None in (tokenizer.cls_token_id, tokenizer.sep_token_id):
             raise ValueError("it is not an encoder like BERT, with a stack of layers and a separator token")
         if len(tokenizer) <= len(tokenizer.all_special_ids):
@@ -56,10 +58,10 @@ class Pretrained(nn.Module):
         self.layers = min(layers, depth)
         self._frozen, self._tuned = stacks[0][: depth - self.layers], stacks[0][depth - self.layers :]
         self.sides = nn.Parameter(torch.zeros(2, self.width))
-        self._reading: tuple[int, ...] = ()
-        self._reading_sides = np.zeros(0, np.int64)
+        self._window_tokens: tuple[int, ...] = ()
+        self._window_sides = np.zeros(0, np.int64)
         self._middle, self._middle_states = stacks[0][2 * depth // 3 - 1], list[Tensor]()
-        self._middle.register_forward_hook(self._note_middle)
+        self._middle.register_forward_hook(self._keep_middle_states)
         for layer in self._tuned:
             layer.requires_grad_(True)
         for layer in self._tuned[:1]:
@@ -92,9 +94,11 @@ class Pretrained(nn.Module):
     def tokens(self, texts: Sequence[str]) -> list[list[int]]:
         """Each text's tokens and a separator. A long one loses its middle, since a question often comes last."""
         most = min(_TURN_TOKENS, self._window - 2)
-        cut = self._tokenizer([*map(tidy, texts)], add_special_tokens=False, split_special_tokens=True, verbose=False)
-        kept = (each[: most // 3] + each[most // 3 :][most // 3 - most :] for each in cut["input_ids"])
-        return [[*each, self._tokenizer.sep_token_id] for each in kept]
+        cut = self._tokenizer(
+            [*map(normalize, texts)], add_special_tokens=False, split_special_tokens=True, verbose=False
+        )
+        kept = (ids[: most // 3] + ids[most // 3 :][most // 3 - most :] for ids in cut["input_ids"])
+        return [[*ids, self._tokenizer.sep_token_id] for ids in kept]
 
     def windows(self, dialogue: Dialogue) -> Iterator[slice]:
         """The turns of each window. Windows are of about one size, so that the last is no stub without context."""
@@ -114,10 +118,10 @@ class Pretrained(nn.Module):
         """
         states = []
         for turns in self.windows(dialogue):
-            self._reading = (self._tokenizer.cls_token_id, *chain.from_iterable(dialogue.tokens[turns]))
+            self._window_tokens = (self._tokenizer.cls_token_id, *chain.from_iterable(dialogue.tokens[turns]))
             sides = np.repeat(dialogue.sides[turns], [len(turn) for turn in dialogue.tokens[turns]])
-            self._reading_sides = np.r_[sides[0], sides]
-            tokens = torch.tensor([self._reading], device=self.model.device)
+            self._window_sides = np.r_[sides[0], sides]
+            tokens = torch.tensor([self._window_tokens], device=self.model.device)
             top = self.model(input_ids=tokens).last_hidden_state
             states.append(torch.cat([self._middle_states.pop(), top])[:, 1:])
         return torch.cat(states, 1)
@@ -130,39 +134,39 @@ class Pretrained(nn.Module):
         return self
 
     @contextmanager
-    def remembering(self) -> Iterator[None]:
+    def caching_frozen_layers(self) -> Iterator[None]:
         """Within this, each window goes through the frozen layers only once, as far as memory allows."""
-        memory: dict[tuple[tuple[int, ...], nn.Module], Any] = {}
+        cache: dict[tuple[tuple[int, ...], nn.Module], Any] = {}
         needed = [layer for layer in self._frozen if layer in (self._middle, self._frozen[-1])]
-        room = _REMEMBERED_BYTES
+        room = _CACHE_BYTES
 
-        def recall(layer: nn.Module, *arguments: Any, **options: Any) -> Any:
+        def cached_forward(layer: nn.Module, *arguments: Any, **options: Any) -> Any:
             nonlocal room
-            if (self._reading, needed[-1]) in memory:
-                output = memory[self._reading, layer if layer in needed else needed[-1]]
+            if (self._window_tokens, needed[-1]) in cache:
+                output = cache[self._window_tokens, layer if layer in needed else needed[-1]]
             else:
                 output = type(layer).forward(layer, *arguments, **options)
                 if layer not in needed:
                     return output
-                # Rounded even where it is not kept, so that the weights do not depend on what was remembered.
+                # Rounded even where it is not kept, so that the weights do not depend on what was cached.
                 output = _converted(output, torch.float16)
-                if (room := room - 2 * len(self._reading) * self.width) >= 0:
-                    memory[self._reading, layer] = output
+                if (room := room - 2 * len(self._window_tokens) * self.width) >= 0:
+                    cache[self._window_tokens, layer] = output
             return _converted(output, torch.float32)
 
         for layer in self._frozen:
-            layer.forward = partial(recall, layer)
+            layer.forward = partial(cached_forward, layer)
         try:
             yield
         finally:
             for layer in self._frozen:
                 del layer.forward
 
-    def _note_middle(self, layer: nn.Module, arguments: tuple[Any, ...], output: Any) -> None:
+    def _keep_middle_states(self, layer: nn.Module, arguments: tuple[Any, ...], output: Any) -> None:
         self._middle_states.append(output[0] if isinstance(output, tuple) else output)
 
     def _add_sides(self, layer: nn.Module, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
-        return arguments[0] + rows(self.sides, self._reading_sides), *arguments[1:]
+        return arguments[0] + rows(self.sides, self._window_sides), *arguments[1:]
 
 
 def _converted(output: Any, kind: torch.dtype) -> Any:
@@ -173,12 +177,12 @@ def _converted(output: Any, kind: torch.dtype) -> Any:
 @contextmanager
 def _quietly() -> Iterator[None]:
     # Every checkpoint has a language-model head that we leave out, and transformers prints a table about it.
-    verbosity, bars = their_logging.get_verbosity(), their_logging.is_progress_bar_enabled()
-    their_logging.set_verbosity_error()
-    their_logging.disable_progress_bar()
+    verbosity, bars = transformers_logging.get_verbosity(), transformers_logging.is_progress_bar_enabled()
+    transformers_logging.set_verbosity_error()
+    transformers_logging.disable_progress_bar()
     try:
         yield
     finally:
-        their_logging.set_verbosity(verbosity)
+        transformers_logging.set_verbosity(verbosity)
         if bars:
-            their_logging.enable_progress_bar()
+            transformers_logging.enable_progress_bar()

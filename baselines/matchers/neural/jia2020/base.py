@@ -13,23 +13,24 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from qads.baselines.decoding import Beliefs, decode
-from qads.baselines.matchers.fast.matcher import FastMatcher
+from qads.baselines.decoding import Probabilities, decode
+from qads.baselines.matchers.fast.matcher import FastMatcher, released_detector
 from qads.baselines.matchers.neural.base import NeuralMatcher, Settings, choose_device, read_weights, seeded
-from qads.baselines.matchers.neural.from_fast import gold_questions, question_chances
-from qads.baselines.matchers.neural.inputs import Dialogue, Flags, words_of
+from qads.baselines.matchers.neural.from_fast import gold_questions, question_probabilities
+from qads.baselines.matchers.neural.inputs import Dialogue, words_of
 from qads.baselines.matchers.neural.jia2020.vectors import learn_vectors, read_vectors
-from qads.baselines.matchers.neural.ragged import Ints, rows, run_lstm, spans, starts_of
-from qads.baselines.matchers.neural.training_loop import Epochs, hold_out
-from qads.baselines.model import BUNDLED, Training
+from qads.baselines.matchers.neural.ragged import rows, run_lstm, spans, starts_of
+from qads.baselines.matchers.neural.training_loop import Trainer, hold_out
+from qads.baselines.model import Training
+from qads.dataset.arrays import Bools, Ints
 from qads.schemas.errors import DataError
 from qads.schemas.records import Labelling, Session
 
 Batch = TypeVar("Batch")
 
-_WORDS_A_TURN = 100
-_DECAY = 0.95
-_SESSIONS_AT_ONCE = 16
+_MAX_WORDS = 100
+_RATE_DECAY = 0.95
+_INFERENCE_BATCH = 16
 _UNKNOWN = 0
 
 
@@ -59,11 +60,11 @@ class WordMatcher(NeuralMatcher, Generic[Batch]):
     def _loss(self, batch: Batch) -> Tensor: ...
 
     @abstractmethod
-    def _chances(self, dialogues: Sequence[Dialogue]) -> Tensor:
+    def _pair_probabilities(self, dialogues: Sequence[Dialogue]) -> Tensor:
         """The probability of each of their `pairs`."""
 
-    def _prime(self, dialogues: Sequence[Dialogue]) -> None:
-        """Set the weights that can be counted rather than learned."""
+    def _initialize(self, dialogues: Sequence[Dialogue]) -> None:
+        """Initialise the weights that have a closed-form estimate."""
 
     @classmethod
     def fit(cls, kind: str, records: Sequence[Session], dev: Sequence[Session], training: Training) -> Self:
@@ -75,51 +76,57 @@ class WordMatcher(NeuralMatcher, Generic[Batch]):
         vectors = torch.from_numpy(np.pad(values, ((1, 0), (0, 0))))
         with seeded(training.seed):
             model = cls(kind, words, vectors, settings, training.device)
-            learn, held = (model._with_pairs(sessions) for sessions in hold_out(records, dev, training.seed))
-            if not learn:
+            train, held = (model._with_pairs(sessions) for sessions in hold_out(records, dev, training.seed))
+            if not train:
                 raise DataError(f"no session has a turn after another role's question, so {kind} has nothing to learn")
-            model._prime(learn)
-            Epochs(
+            model._initialize(train)
+            Trainer(
                 network=model._network,
                 optimizer=torch.optim.Adam(model._network.parameters(), settings.learning_rate, fused=True),
-                batches=lambda random: model._batches(learn, random),
+                batches=lambda random: model._batches(train, random),
                 held_out=model._batches(held, np.random.default_rng(training.seed)),
                 loss=model._loss,
-                rate=lambda epochs: _DECAY ** int(epochs),
+                schedule=lambda epochs: _RATE_DECAY ** int(epochs),
                 settings=settings,
                 training=training,
             ).run(
                 kind,
                 settings.model_dump(exclude={"epochs", "patience", "vectors"}),
                 hashlib.blake2b(values.tobytes()).digest(),
-                [[each.digest() for each in part] for part in (learn, held)],
+                [[dialogue.digest() for dialogue in part] for part in (train, held)],
             )
         return model
 
     def label(self, records: Sequence[Session], use_gold: bool) -> list[Labelling]:
-        starts = range(0, len(records), _SESSIONS_AT_ONCE)
-        groups = (records[start : start + _SESSIONS_AT_ONCE] for start in starts)
-        return [each for group in groups for each in decode(group, self._beliefs(group, use_gold))]
+        starts = range(0, len(records), _INFERENCE_BATCH)
+        groups = (records[start : start + _INFERENCE_BATCH] for start in starts)
+        return [labelling for group in groups for labelling in decode(group, self._probabilities(group, use_gold))]
 
-    def _beliefs(self, sessions: Sequence[Session], use_gold: bool) -> Beliefs:
-        asks = [gold_questions(each) for each in sessions] if use_gold else question_chances(self._detector, sessions)
-        dialogues = [self._dialogue(each, chances > 0.5) for each, chances in zip(sessions, asks)]
+    def _probabilities(self, sessions: Sequence[Session], use_gold: bool) -> Probabilities:
+        detected = [*map(gold_questions, sessions)] if use_gold else question_probabilities(self._detector, sessions)
+        dialogues = [self._dialogue(session, is_question > 0.5) for session, is_question in zip(sessions, detected)]
         questions, candidates = pairs_of(dialogues, self._max_distance)
         with torch.no_grad():
-            chances = self._chances(dialogues).cpu().numpy() if len(questions) else np.zeros(0)
-        return Beliefs(np.concatenate(asks), candidates, questions, chances)
+            links = self._pair_probabilities(dialogues).cpu().numpy() if len(questions) else np.zeros(0)
+        return Probabilities(np.concatenate(detected), candidates, questions, links)
 
     @cached_property
     def _detector(self) -> FastMatcher:
         """The paper's models are given their questions. From raw text, the bundled `fast` finds them."""
-        return FastMatcher.open(BUNDLED / "fast")
+        return released_detector()
 
-    def _dialogue(self, session: Session, asks: Flags | None = None) -> Dialogue:
-        turns = (words_of(text)[-_WORDS_A_TURN:] or [""] for text in session.texts)
-        return Dialogue.of(session, [[self._numbers.get(word, _UNKNOWN) for word in turn] for turn in turns], asks)
+    def _dialogue(self, session: Session, is_question: Bools | None = None) -> Dialogue:
+        turns = (words_of(text)[-_MAX_WORDS:] or [""] for text in session.texts)
+        return Dialogue.of(
+            session, [[self._numbers.get(word, _UNKNOWN) for word in turn] for turn in turns], is_question
+        )
 
     def _with_pairs(self, sessions: Sequence[Session]) -> list[Dialogue]:
-        return [each for each in map(self._dialogue, sessions) if len(each.pairs(self._max_distance)[0])]
+        dialogues = map(self._dialogue, sessions)
+        return [dialogue for dialogue in dialogues if len(dialogue.pairs(self._max_distance)[0])]
+
+    def _stored_name(self, name: str) -> str:
+        return name.removesuffix("_l0")  # The file names an LSTM's weights as those of one cell.
 
     def write(self, folder: Path) -> dict[str, Any]:
         self._write_weights(folder)
@@ -137,13 +144,13 @@ class WordMatcher(NeuralMatcher, Generic[Batch]):
 
 
 def first_turns(dialogues: Sequence[Dialogue]) -> Ints:
-    return starts_of(np.array([len(each) for each in dialogues]))
+    return starts_of(np.array([len(dialogue) for dialogue in dialogues]))
 
 
 def pairs_of(dialogues: Sequence[Dialogue], max_distance: int) -> Ints:
     """The questions and the candidates of all their pairs, with the turns numbered straight through."""
-    shifted = (np.add(each.pairs(max_distance), first) for each, first in zip(dialogues, first_turns(dialogues)))
-    return np.concatenate(list(shifted), 1)
+    firsts = first_turns(dialogues)
+    return np.hstack([np.add(dialogue.pairs(max_distance), first) for dialogue, first in zip(dialogues, firsts)])
 
 
 TURN_SIZE = 128
@@ -168,7 +175,7 @@ class TurnEncoder(nn.Module):
     def __init__(self, vectors: Tensor, dropout: float) -> None:
         super().__init__()
         self.register_buffer("vectors", vectors)
-        self.lstm = nn.LSTMCell(vectors.shape[1], TURN_SIZE)
+        self.lstm = nn.LSTM(vectors.shape[1], TURN_SIZE)
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, dialogues: Sequence[Dialogue]) -> Turns:

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from qads.baselines.matchers.neural.jia2020.base import TURN_SIZE, TurnEncoder, Turns
-from qads.baselines.matchers.neural.ragged import Ints, attend, rows, run_lstm, spans, starts_of, stepwise, unroll
+from qads.baselines.matchers.neural.ragged import attend, packed_order, rows, run_lstm, spans, starts_of
+from qads.dataset.arrays import Ints
 
 DISTANCES = 10
 
@@ -39,8 +40,8 @@ class Pair(NamedTuple):
 
     question: int
     candidate: int
-    question_sees: list[int]
-    candidate_sees: list[int]
+    question_history: list[int]
+    candidate_history: list[int]
 
 
 def pair_of(switches: Switches, roles: Sequence[int], question: int, candidate: int, first: int = 0) -> Pair:
@@ -53,8 +54,8 @@ def pair_of(switches: Switches, roles: Sequence[int], question: int, candidate: 
     }[switches.history]
     asker = [first + turn for turn in history if roles[turn] == roles[question]][-_HISTORY_TURNS:]
     others = [first + turn for turn in history if roles[turn] != roles[question]][-_HISTORY_TURNS:]
-    seen = {"other role": (others, asker), "own role": (asker, others), "all": (asker + others, asker + others)}
-    return Pair(first + question, first + candidate, *seen[switches.attends_to])
+    attended = {"other role": (others, asker), "own role": (asker, others), "all": (asker + others, asker + others)}
+    return Pair(first + question, first + candidate, *attended[switches.attends_to])
 
 
 class HistoryAttention(nn.Module):
@@ -66,9 +67,10 @@ class HistoryAttention(nn.Module):
         self.history = nn.Linear(size, size, bias=False)
         self.v = nn.Linear(size, 1, bias=False)
 
-    def forward(self, words: Turns, turns: Tensor, seen: Sequence[list[int]]) -> Tensor:
-        """c for each word, where the words of sequence n attend to the rows `seen[n]` of `turns`."""
-        counts, listed = np.array([len(each) for each in seen]), np.array([t for each in seen for t in each], np.int64)
+    def forward(self, words: Turns, turns: Tensor, histories: Sequence[list[int]]) -> Tensor:
+        """c for each word, where the words of sequence n attend to the rows `histories[n]` of `turns`."""
+        counts = np.array([len(history) for history in histories])
+        listed = np.array([turn for history in histories for turn in history], np.int64)
         for_word = np.repeat(counts, words.lengths)
         i = np.repeat(np.arange(len(for_word)), for_word)
         j = listed[spans(np.repeat(starts_of(counts), words.lengths), for_word)]
@@ -92,25 +94,23 @@ class MatchLstm(nn.Module):
         # With the longest candidate first, the pairs that are still running at any step are the first so many.
         order = np.argsort(-candidates.lengths, kind="stable")
         questions, candidates = questions.take(order), candidates.take(order)
-        starts, ends = starts_of(candidates.lengths), np.cumsum(questions.lengths)
-        running = [starts[candidates.lengths > step] + step for step in range(candidates.lengths[0])]
-        queries = iter(rows(self.candidate(candidates.states), np.concatenate(running)).split([*map(len, running)]))
-        values, keys = questions.states, self.question(questions.states)
+        packed, batch_sizes = packed_order(candidates.lengths)
+        words = rows(candidates.states, packed)
+        values, keys, ends = questions.states, self.question(questions.states), np.cumsum(questions.lengths)
         owners = torch.as_tensor(np.repeat(np.arange(len(order)), questions.lengths), device=keys.device)
-        of_word, of_context = self.lstm.weight_ih.chunk(2, 1)
-        from_previous, from_state = stepwise(self.previous.weight), stepwise(self.lstm.weight_hh)
-        from_context = stepwise(of_context.contiguous())
-
-        def recur(previous: Tensor) -> Tensor:
-            nonlocal keys, values, owners
-            if (words := ends[len(previous) - 1]) < len(owners):
-                keys, values, owners = keys[:words], values[:words], owners[:words]
-            query = (next(queries) + from_previous(previous)).index_select(0, owners)
-            context = attend((keys + query).tanh() @ self.v.weight[0], values, owners, len(previous))
-            return from_state(previous) + from_context(context)
-
-        gates = nn.functional.linear(candidates.states, of_word, self.lstm.bias_ih + self.lstm.bias_hh)
-        return rows(Turns(unroll(gates, candidates.lengths, recur), candidates.lengths).last, np.argsort(order))
+        hidden = cell = words.new_zeros(len(order), self.lstm.hidden_size)
+        states = []
+        # Each input depends on the last state, so this steps a cell and cannot be an nn.LSTM.
+        for word, query in zip(words.split(batch_sizes), self.candidate(words).split(batch_sizes)):
+            if (running := len(word)) < len(hidden):
+                hidden, cell, end = hidden[:running], cell[:running], ends[running - 1]
+                keys, values, owners = keys[:end], values[:end], owners[:end]
+            queries = (query + self.previous(hidden)).index_select(0, owners)
+            context = attend((keys + queries).tanh() @ self.v.weight[0], values, owners, running)
+            hidden, cell = self.lstm(torch.cat([word, context], 1), (hidden, cell))
+            states.append(hidden)
+        last_words = np.argsort(packed)[np.cumsum(candidates.lengths) - 1]
+        return rows(torch.cat(states), last_words[np.argsort(order)])
 
 
 class HdmNetwork(nn.Module):
@@ -119,7 +119,7 @@ class HdmNetwork(nn.Module):
         self.switches = switches
         self.encoder = TurnEncoder(vectors, dropout)
         self.attention = HistoryAttention(TURN_SIZE) if switches.history else None
-        self.lstm = nn.LSTMCell(2 * TURN_SIZE if switches.history else TURN_SIZE, _MATCH_SIZE)
+        self.lstm = nn.LSTM(2 * TURN_SIZE if switches.history else TURN_SIZE, _MATCH_SIZE)
         self.match = MatchLstm(_MATCH_SIZE)
         self.dropout = nn.Dropout(dropout)
         # A softmax over two classes is the sigmoid of one score, and W [p; one-hot distance] is a sum of two terms.
@@ -136,12 +136,14 @@ class HdmNetwork(nn.Module):
         words = turns.take(both)
         inputs = words.states
         if self.attention is not None:
-            seen = [pair.question_sees for pair in pairs] + [pair.candidate_sees for pair in pairs]
-            inputs = torch.cat([inputs, self.attention(words, turns.last, seen)], 1)
+            histories = [pair.question_history for pair in pairs] + [pair.candidate_history for pair in pairs]
+            inputs = torch.cat([inputs, self.attention(words, turns.last, histories)], 1)
         fused = Turns(run_lstm(self.lstm, inputs, words.lengths), words.lengths)
-        odds = self.output(self.dropout(self.match(fused.take(first), fused.take(second))))[:, 0]
-        return odds if self.distance is None else odds + rows(self.distance, slot_of(candidates - questions))
+        logits = self.output(self.dropout(self.match(fused.take(first), fused.take(second))))[:, 0]
+        return (
+            logits if self.distance is None else logits + rows(self.distance, distance_bucket(candidates - questions))
+        )
 
 
-def slot_of(distances: Ints) -> Ints:
+def distance_bucket(distances: Ints) -> Ints:
     return np.minimum(distances, DISTANCES) - 1

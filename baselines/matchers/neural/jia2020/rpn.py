@@ -11,8 +11,9 @@ from qads.baselines.matchers.neural.jia2020.base import TURN_SIZE, TurnEncoder, 
 from qads.baselines.matchers.neural.ragged import rows, run_lstm
 
 _SIZE = 128
-_SESSIONS_A_STEP = 4
-_TURNS_A_STEP = 100  # Roughly. The loss is a sum, so that a long session's turns count as much as a short one's.
+_BATCH_SESSIONS = 4
+# About the turns in a batch. The loss is a sum, so that a long session's turns count as much as a short one's.
+_LOSS_SCALE = 100
 
 
 class Pointer(nn.Module):
@@ -20,7 +21,7 @@ class Pointer(nn.Module):
 
     def __init__(self, dropout: float) -> None:
         super().__init__()
-        self.lstm = nn.LSTMCell(TURN_SIZE + 2, _SIZE)
+        self.lstm = nn.LSTM(TURN_SIZE + 2, _SIZE)
         self.dropout = nn.Dropout(dropout)
         self.question = nn.Linear(_SIZE, _SIZE, bias=False)
         self.candidate = nn.Linear(_SIZE, _SIZE)
@@ -30,7 +31,7 @@ class Pointer(nn.Module):
     def forward(self, turns: Tensor, dialogues: Sequence[Dialogue], max_distance: int) -> Tensor:
         """Each pair's log odds against pointing at none."""
         questions, candidates = pairs_of(dialogues, max_distance)
-        states = self.dropout(run_lstm(self.lstm, turns, np.array([len(each) for each in dialogues])))
+        states = self.dropout(run_lstm(self.lstm, turns, np.array([len(dialogue) for dialogue in dialogues])))
         queries = self.candidate(states)
         scores = self.v((rows(self.question(states), questions) + rows(queries, candidates)).tanh())
         return (scores - rows(self.v((self.none + queries).tanh()), candidates))[:, 0]
@@ -45,13 +46,13 @@ class PointerNetwork(nn.Module):
     def forward(self, dialogues: Sequence[Dialogue], max_distance: int) -> Tensor:
         """Log probabilities of (turns, 1 + max_distance): of none, then of the turn 1, 2, ... before."""
         turns = self.encoder(dialogues).last
-        kinds = np.concatenate([np.column_stack([each.sides, each.asks]) for each in dialogues])
-        turns = torch.cat([turns, turns.new_tensor(2 * kinds - 1)], 1)
+        flags = np.concatenate([np.column_stack([dialogue.sides, dialogue.is_question]) for dialogue in dialogues])
+        turns = torch.cat([turns, turns.new_tensor(2 * flags - 1)], 1)
         questions, candidates = pairs_of(dialogues, max_distance)
         opener, others = (pointer(turns, dialogues, max_distance) for pointer in self.pointers)
         table = turns.new_full((len(turns), 1 + max_distance), -torch.inf)
         table[:, 0] = 0
-        table[candidates, candidates - questions] = opener.lerp(others, turns.new_tensor(kinds[questions, 0]))
+        table[candidates, candidates - questions] = opener.lerp(others, turns.new_tensor(flags[questions, 0]))
         return table.log_softmax(1)
 
 
@@ -61,13 +62,13 @@ class PointerMatcher(WordMatcher[list[Dialogue]]):
 
     def _batches(self, dialogues: Sequence[Dialogue], random: np.random.Generator) -> list[list[Dialogue]]:
         shuffled = [dialogues[number] for number in random.permutation(len(dialogues))]
-        return [shuffled[start : start + _SESSIONS_A_STEP] for start in range(0, len(shuffled), _SESSIONS_A_STEP)]
+        return [shuffled[start : start + _BATCH_SESSIONS] for start in range(0, len(shuffled), _BATCH_SESSIONS)]
 
     def _loss(self, batch: list[Dialogue]) -> Tensor:
-        distances = np.concatenate([each.distances(self._max_distance) for each in batch])
+        distances = np.concatenate([dialogue.distances(self._max_distance) for dialogue in batch])
         table = self._network(batch, self._max_distance)
-        return -table[np.arange(len(table)), distances].sum() / _TURNS_A_STEP
+        return -table[np.arange(len(table)), distances].sum() / _LOSS_SCALE
 
-    def _chances(self, dialogues: Sequence[Dialogue]) -> Tensor:
+    def _pair_probabilities(self, dialogues: Sequence[Dialogue]) -> Tensor:
         questions, candidates = pairs_of(dialogues, self._max_distance)
         return self._network(dialogues, self._max_distance)[candidates, candidates - questions].exp()

@@ -19,7 +19,7 @@ FILE = "vectors.txt"
 MAX_WORDS = 200_000
 
 _DIMENSIONS = 100
-_WORDS_TO_SEE = 10_000_000  # A small corpus is read many times, a large one five.
+_TRAINING_WORDS = 10_000_000  # A small corpus is read many times, a large one five.
 _SMALL_CORPUS = 10_000
 
 
@@ -55,7 +55,7 @@ def learn_vectors(records: Iterable[Record], seed: int) -> Vectors:
                 advance(1)
         if not total:
             raise DataError("the records hold no words to learn vectors from")
-        epochs = min(max(_WORDS_TO_SEE // total, 5), 20)
+        epochs = min(max(_TRAINING_WORDS // total, 5), 20)
         with progress("Learning word vectors", epochs) as advance:
             counter = CallbackAny2Vec()
             counter.on_epoch_end = lambda model: advance(1)

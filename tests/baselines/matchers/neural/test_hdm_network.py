@@ -31,7 +31,7 @@ def network(kind):
     return made.double()
 
 
-def odds(made, pairs=((2, 5),), tokens=TOKENS, roles=ROLES):
+def logits(made, pairs=((2, 5),), tokens=TOKENS, roles=ROLES):
     dialogue = Dialogue.of(session(roles), tokens, np.zeros(len(roles), bool))
     return made(made.encoder([dialogue]), [pair_of(made.switches, roles, *pair) for pair in pairs])
 
@@ -85,18 +85,18 @@ def test_match_lstm_has_the_states_and_gradients_of_the_equations_taken_word_by_
     ours = match(Turns(questions, np.array(asked)), Turns(candidates, np.array(said)))
 
     torch.testing.assert_close(ours, torch.stack(plain))
-    gradients = [torch.autograd.grad(each.square().sum(), [*match.parameters()]) for each in (ours, torch.stack(plain))]
+    gradients = [torch.autograd.grad(last.square().sum(), [*match.parameters()]) for last in (ours, torch.stack(plain))]
     torch.testing.assert_close(*gradients)
 
 
 @pytest.mark.parametrize("kind", VARIANTS)
 def test_a_pair_scores_the_same_alone_and_in_a_batch(kind):
     made, pairs = network(kind), [(0, 1), (2, 5), (0, 5), (1, 6), (2, 3)]
-    torch.testing.assert_close(odds(made, pairs), torch.cat([odds(made, [pair]) for pair in pairs]))
+    torch.testing.assert_close(logits(made, pairs), torch.cat([logits(made, [pair]) for pair in pairs]))
 
 
 @pytest.mark.parametrize(
-    ("kind", "question_sees", "candidate_sees"),
+    ("kind", "question_history", "candidate_history"),
     [
         ("hdm", [3], [4]),
         ("hty", [3], [4]),
@@ -108,29 +108,29 @@ def test_a_pair_scores_the_same_alone_and_in_a_batch(kind):
         ("id", [4, 3], [4, 3]),
     ],
 )
-def test_each_variant_reads_its_own_history_and_no_other_turn(kind, question_sees, candidate_sees):
+def test_each_variant_reads_its_own_history_and_no_other_turn(kind, question_history, candidate_history):
     made = network(kind)
-    assert pair_of(made.switches, ROLES, 2, 5) == (2, 5, question_sees, candidate_sees)
+    assert pair_of(made.switches, ROLES, 2, 5) == (2, 5, question_history, candidate_history)
     reworded = ([*TOKENS[:turn], [19], *TOKENS[turn + 1 :]] for turn in range(len(TOKENS)))
-    matter = {turn for turn, tokens in enumerate(reworded) if abs(odds(made, tokens=tokens) - odds(made)) > 1e-12}
-    assert matter == {2, 5, *question_sees, *candidate_sees}
+    matter = {turn for turn, tokens in enumerate(reworded) if abs(logits(made, tokens=tokens) - logits(made)) > 1e-12}
+    assert matter == {2, 5, *question_history, *candidate_history}
 
 
 def test_the_same_weights_score_differently_under_each_way_of_attending():
-    assert len({round(odds(network(kind)).item(), 10) for kind in ("hdm", "qh", "ah", "nm", "id")}) == 5
+    assert len({round(logits(network(kind)).item(), 10) for kind in ("hdm", "qh", "ah", "nm", "id")}) == 5
 
 
 @pytest.mark.parametrize(("kind", "expected"), [("dis", [0, 1, 9, 9]), ("mlstm", [0, 0, 0, 0])])
 def test_distance_has_ten_slots_and_the_last_is_for_ten_or_more(kind, expected):
-    scores = odds(network(kind), [(0, 1), (0, 2), (0, 10), (0, 12)], [[1]] + [[2]] * 12, "P" + "D" * 12)
+    scores = logits(network(kind), [(0, 1), (0, 2), (0, 10), (0, 12)], [[1]] + [[2]] * 12, "P" + "D" * 12)
     assert (scores - scores[0]).tolist() == pytest.approx(expected)
 
 
 def test_hty_is_hdm_without_the_distance():
-    assert (odds(network("hdm")) - odds(network("hty"))).item() == pytest.approx(2)
+    assert (logits(network("hdm")) - logits(network("hty"))).item() == pytest.approx(2)
 
 
 def test_history_is_the_last_ten_turns_of_each_side_and_a_third_role_joins_the_responder():
     pair = pair_of(VARIANTS["hdm"], "P" + "DNP" * 12 + "D", 0, 37)
-    assert pair.candidate_sees == list(range(9, 37, 3))
-    assert pair.question_sees == [22, 23, 25, 26, 28, 29, 31, 32, 34, 35]
+    assert pair.candidate_history == list(range(9, 37, 3))
+    assert pair.question_history == [22, 23, 25, 26, 28, 29, 31, 32, 34, 35]

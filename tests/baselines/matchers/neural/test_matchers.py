@@ -11,7 +11,7 @@ from hypothesis import given, settings
 
 from qads.baselines import Training, load_model, predict, train
 from qads.baselines.matchers.neural.jia2020.hdm_network import VARIANTS
-from qads.baselines.matchers.neural.training_loop import Epochs, hold_out
+from qads.baselines.matchers.neural.training_loop import Trainer, hold_out
 from qads.dataset import read_records
 from qads.schemas import DataError, Session, UsageError
 from tests.builders import session, sessions
@@ -36,7 +36,7 @@ def model(request, fit, toy):
 
 
 def labels(model, records, use_gold=False):
-    return [each.prediction for each in predict(records, model, use_gold=use_gold)]
+    return [record.prediction for record in predict(records, model, use_gold=use_gold)]
 
 
 def stored(model, folder):
@@ -45,12 +45,12 @@ def stored(model, folder):
 
 
 def test_links_that_only_the_words_can_tell_are_learned(model, toy):
-    assert [each.links for each in labels(model, toy[50:], True)] == [each.gold.links for each in toy[50:]]
+    assert [found.links for found in labels(model, toy[50:], True)] == [record.gold.links for record in toy[50:]]
 
 
 def test_questions_are_found_without_gold(model, toy):
-    raw = [each.model_copy(update={"gold": None}) for each in toy[50:]]
-    assert [each.tags for each in labels(model, raw)] == [each.gold.tags for each in toy[50:]]
+    raw = [record.model_copy(update={"gold": None}) for record in toy[50:]]
+    assert [found.tags for found in labels(model, raw)] == [record.gold.tags for record in toy[50:]]
 
 
 def test_other_sessions_in_the_batch_and_the_names_of_roles_change_no_score(model, toy):
@@ -87,7 +87,7 @@ def test_any_damaged_or_missing_file_is_named(model, tmp_path):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_run_that_was_stopped_resumes_and_ends_with_the_same_bytes(fit, kind, tmp_path, monkeypatch):
-    unbroken, begun, epoch = stored(fit(kind, epochs=3), tmp_path / "unbroken"), [], Epochs._epoch
+    unbroken, begun, epoch = stored(fit(kind, epochs=3), tmp_path / "unbroken"), [], Trainer._epoch
 
     def stopping(self, done, rates):
         begun.append(done)
@@ -96,7 +96,7 @@ def test_a_run_that_was_stopped_resumes_and_ends_with_the_same_bytes(fit, kind, 
             raise KeyboardInterrupt
         return loss
 
-    monkeypatch.setattr(Epochs, "_epoch", stopping)
+    monkeypatch.setattr(Trainer, "_epoch", stopping)
     with pytest.raises(KeyboardInterrupt):
         fit(kind, epochs=3, checkpoints=tmp_path / "checkpoints")
     resumed = fit(kind, epochs=3, checkpoints=tmp_path / "checkpoints")
@@ -118,7 +118,7 @@ def test_a_checkpoint_of_another_run_is_not_resumed(fit, toy, change, tmp_path, 
 
 def test_training_stops_when_the_held_out_loss_stops_falling_and_keeps_the_best_epoch(fit, tmp_path, monkeypatch):
     losses = [3, 1, 2, 1.5, 0]
-    monkeypatch.setattr(Epochs, "_held_out_loss", lambda *_: losses.pop(0))
+    monkeypatch.setattr(Trainer, "_held_out_loss", lambda *_: losses.pop(0))
     stopped = stored(fit("rpn", patience=2), tmp_path / "stopped")
     assert losses == [0]
     losses[:] = 3, 1
@@ -136,7 +136,7 @@ def test_each_of_the_papers_models_trains_and_matches_from_the_command_line(qads
     (tmp_path / "v.txt").write_text("fever 1 0\nthanks 0 1\n")
     qads("train", kind, toy_file, "-o", tmp_path / kind, "--set", "epochs=1", "--set", f"vectors={tmp_path / 'v.txt'}")
     qads("match", toy_file, "--model", tmp_path / kind, "--device", "cpu", "-o", tmp_path / "out.jsonl")
-    assert {each.prediction.by for each in read_records(tmp_path / "out.jsonl")} == {kind}
+    assert {record.prediction.by for record in read_records(tmp_path / "out.jsonl")} == {kind}
     assert (tmp_path / kind / "words.json").read_text() == '["fever", "thanks"]'
 
 

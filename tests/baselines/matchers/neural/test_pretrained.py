@@ -58,18 +58,18 @@ def test_frozen_layers_run_once_and_only_the_top_learns(tiny_encoder, architectu
     pretrained = Pretrained.open(tiny_encoder(architecture), layers=1).eval()
     read = dialogue(pretrained, ["any fever ?", "my fever is bad", "thanks"] * 3)
     plain, runs = pretrained(read), []
-    lowest = next(each for each in pretrained._frozen[0].modules() if isinstance(each, torch.nn.Linear))
+    lowest = next(module for module in pretrained._frozen[0].modules() if isinstance(module, torch.nn.Linear))
     lowest.register_forward_hook(lambda *_: runs.append(1))
 
-    with pretrained.remembering():
+    with pretrained.caching_frozen_layers():
         first, second = pretrained(read), pretrained(read)
     second[..., 0].sum().backward()
 
     assert len(runs) == len(list(pretrained.windows(read))) == 2
     assert torch.equal(first, second)
     torch.testing.assert_close(first, plain, atol=0.01, rtol=0)
-    learning = {id(each) for each in pretrained.parameters() if each.grad is not None}
-    assert learning == {id(each) for each in [pretrained.sides, *pretrained._tuned[0].parameters()]}
+    learning = {id(weight) for weight in pretrained.parameters() if weight.grad is not None}
+    assert learning == {id(weight) for weight in [pretrained.sides, *pretrained._tuned[0].parameters()]}
 
 
 @pytest.mark.parametrize("layers", range(4))
@@ -78,7 +78,7 @@ def test_the_states_are_those_of_the_middle_and_the_top_however_many_layers_lear
     pretrained = Pretrained.open(source, layers).eval()
     read = dialogue(pretrained, ["any fever ?"])
     every = AutoModel.from_pretrained(source)(torch.tensor([[2, *read.tokens[0]]]), output_hidden_states=True)
-    with pretrained.remembering():
+    with pretrained.caching_frozen_layers():
         for _ in range(2):
             torch.testing.assert_close(pretrained(read), torch.cat(every.hidden_states[2:])[:, 1:], atol=0.02, rtol=0)
 

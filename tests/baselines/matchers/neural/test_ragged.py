@@ -19,18 +19,8 @@ def test_attention_survives_large_scores_and_gives_zero_to_an_owner_of_nothing()
 
 
 @pytest.mark.parametrize("lengths", [[1], [3, 1, 7, 3], [2, 2, 2], [1, 2, 5]])
-def test_states_and_gradients_are_those_of_torchs_lstm_on_padded_sequences(lengths):
+def test_the_states_are_those_of_each_sequence_alone(lengths):
     torch.manual_seed(0)
-    cell, padded = nn.LSTMCell(3, 4), nn.LSTM(3, 4, batch_first=True)
-    padded.load_state_dict({f"{name}_l0": weight for name, weight in cell.state_dict().items()})
-    inputs = torch.randn(sum(lengths), 3, requires_grad=True)
-
-    ours = run_lstm(cell, inputs, np.array(lengths))
-    states, _ = padded(nn.utils.rnn.pad_sequence(inputs.split(lengths), batch_first=True, padding_value=9))
-    theirs = torch.cat([row[:length] for row, length in zip(states, lengths)])
-
-    torch.testing.assert_close(ours, theirs)
-    torch.testing.assert_close(
-        torch.autograd.grad(ours.square().sum(), [inputs, *cell.parameters()]),
-        torch.autograd.grad(theirs.square().sum(), [inputs, *padded.parameters()]),
-    )
+    lstm, inputs = nn.LSTM(3, 4), torch.randn(sum(lengths), 3)
+    alone = torch.cat([lstm(sequence)[0] for sequence in inputs.split(lengths)])
+    torch.testing.assert_close(run_lstm(lstm, inputs, np.array(lengths)), alone)
