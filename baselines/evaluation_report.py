@@ -84,9 +84,9 @@ class Evaluation:
 
     def _session_tables(self, results: list[Result], condition: str) -> list[Table]:
         columns = {"P": "precision", "R": "recall", "F1": "f1"}
-        extra = {"Turns to change": "changes"}
-        if results[0].questions != "gold":
-            extra = {"Question accuracy": "question_accuracy"} | extra
+        extra = {"F1, all links": "f1_all", "Question accuracy": "question_accuracy", "Turns to change": "changes"}
+        if results[0].questions == "gold":
+            del extra["Question accuracy"]
         by_distance = {group: f"recall_at_{group}" for group in DISTANCES}
         return [
             self._main_table(f"Links, {condition}", results, columns, extra),

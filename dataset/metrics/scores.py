@@ -16,12 +16,17 @@ Ratios = dict[str, tuple[float, float]]
 
 
 def link_ratios(gold: Labelling, predicted: Labelling) -> Ratios:
+    """The paper's scores are on `links`; those that end in `_all` count `also_answers` too."""
     right = set(gold.links) & set(predicted.links)
+    all_gold, all_predicted = set(gold.all_links), set(predicted.all_links)
     found, wanted = Counter(map(distance_group, right)), Counter(map(distance_group, gold.links))
     return {
         "precision": (len(right), len(predicted.links)),
         "recall": (len(right), len(gold.links)),
         "f1": (2 * len(right), len(predicted.links) + len(gold.links)),
+        "precision_all": (len(all_gold & all_predicted), len(all_predicted)),
+        "recall_all": (len(all_gold & all_predicted), len(all_gold)),
+        "f1_all": _f1(all_predicted, all_gold),
         **{f"recall_at_{group}": (found[group], wanted[group]) for group in DISTANCES},
         "question_accuracy": (sum((a == "Q") == (b == "Q") for a, b in zip(gold.tags, predicted.tags)), len(gold.tags)),
         "changes": (len(differing_turns(gold, predicted)), 1),
@@ -30,7 +35,7 @@ def link_ratios(gold: Labelling, predicted: Labelling) -> Ratios:
 
 def differing_turns(one: Labelling, other: Labelling) -> list[int]:
     """The turns or clauses whose tag, link or duplicate differs: those to click to make one into the other."""
-    arrows = ({*one.links} ^ {*other.links}) | ({*(one.duplicates or ())} ^ {*(other.duplicates or ())})
+    arrows = ({*one.all_links} ^ {*other.all_links}) | ({*(one.duplicates or ())} ^ {*(other.duplicates or ())})
     relinked = {turn for turn, _ in arrows}
     return [turn for turn, (a, b) in enumerate(zip(one.tags, other.tags)) if a != b or turn in relinked]
 

@@ -3,8 +3,15 @@ import pytest
 from qads.dataset import read_records
 from qads.dataset.labels.clauses import sentence_numbers
 from qads.dataset.labels.segments import kept_clauses, segment_contexts
-from qads.dataset.metrics.scores import post_ratios
+from qads.dataset.metrics.scores import link_ratios, post_ratios
 from qads.schemas import Labelling, Post
+from tests.builders import labelling
+
+
+def test_a_link_from_a_turn_that_also_asks_counts_only_among_all_links():
+    ratios = link_ratios(labelling("Q Q>0 A1 Q>1"), labelling("Q A0 O Q"))
+    assert (ratios["f1"], ratios["f1_all"]) == ((0, 2), (2, 4))
+    assert (ratios["precision_all"], ratios["recall_all"], ratios["changes"]) == ((1, 1), (1, 3), (3, 1))
 
 
 def test_a_post_worked_by_hand():
