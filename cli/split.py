@@ -48,7 +48,8 @@ def command(
 ) -> None:
     """Split records into train, dev and test.
 
-    Near duplicates stay on one side. Records that a model chose or pre-filled go to train as far as the ratio allows.
+    Near duplicates stay on one side. Records that a model chose, pre-filled or labelled go to train as far as the
+    ratio allows.
 
     \b
     Example:

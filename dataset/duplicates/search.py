@@ -15,7 +15,7 @@ SIMILARITY = 0.7
 # With 24 bands of 5, a pair is proposed 99 times in 100 at an overlap of 0.7, and once in 4,000 at 0.1.
 _BAND = 5
 # Over three standard errors of a signature's estimate.
-_MARGIN = 0.15
+MARGIN = 0.15
 # Boilerplate puts thousands of records in one bucket. These keep the work for each record bounded.
 _LATEST_OF_A_BUCKET = 16
 _FAILURES = 4
@@ -35,19 +35,17 @@ def find_copies(
     order: Sequence[int],
     *,
     similarity: float = SIMILARITY,
-    chains: bool = False,
 ) -> Iterator[Copy]:
     """The records that repeat one earlier in `order`. A `similarity` of 1 finds exact copies only.
 
-    Without `chains`, each copy is given once and its original is no copy, so dropping all copies loses no text
-    and leaves none to find. With it, copies of copies are given too: enough pairs to connect each cluster.
+    Each copy is given once and its original is no copy, so dropping all copies loses no text and leaves none to find.
     """
     ordered = np.asarray(order, np.intp)
     _, first, which = np.unique(prints["exact"][ordered], return_index=True, return_inverse=True)
     distinct = ordered[np.sort(first)]
     replaced = {}
     if similarity < 1:
-        for near in _near_copies(prints, fetch, distinct[prints["long"][distinct]], similarity, chains):
+        for near in _near_copies(prints, fetch, distinct[prints["long"][distinct]], similarity):
             replaced[near.copy] = near.original
             yield near
     for copy, original in zip(ordered.tolist(), ordered[first[which]].tolist()):
@@ -55,52 +53,32 @@ def find_copies(
             yield Copy(copy, replaced.get(original, original), original not in replaced)
 
 
-class UnionFind:
-    """Record numbers, joined into clusters."""
-
-    def __init__(self) -> None:
-        self._parents: dict[int, int] = {}
-
-    def find(self, member: int) -> int:
-        while (parent := self._parents.get(member, member)) != member:
-            self._parents[member] = member = self._parents.get(parent, parent)
-        return member
-
-    def union(self, one: int, other: int) -> None:
-        self._parents[self.find(one)] = self.find(other)
-
-
 def _near_copies(
-    prints: Fingerprints, fetch: Callable[[int], Record], numbers: NDArray[np.intp], similarity: float, chains: bool
+    prints: Fingerprints, fetch: Callable[[int], Record], numbers: NDArray[np.intp], similarity: float
 ) -> Iterator[Copy]:
     signatures = prints["signature"]
-    buckets = _shared_buckets(signatures, numbers)
+    buckets = shared_buckets(signatures, numbers)
     shingles_of = lru_cache(256)(lambda number: shingles(fetch(number)))
     members: dict[int, list[int]] = {}
-    clusters = UnionFind()
     rows = np.flatnonzero(buckets.any(axis=1))
     with progress("Comparing", len(rows)) as advance:
         for row in rows:
             advance(1)
             number, own = int(numbers[row]), [members.setdefault(b, []) for b in buckets[row].tolist() if b]
             failures = 0
-            for other in _likeliest(signatures, number, own, similarity - _MARGIN):
-                if clusters.find(other) == clusters.find(number):
-                    continue
+            for other in _likeliest(signatures, number, own, similarity - MARGIN):
                 if overlap(shingles_of(number), shingles_of(other)) >= similarity:
-                    clusters.union(number, other)
                     yield Copy(number, other, exact=False)
-                    if not chains:
-                        own = []
-                        break
-                elif (failures := failures + 1) == _FAILURES:
+                    own = []
+                    break
+                if (failures := failures + 1) == _FAILURES:
                     break
             for bucket in own:
                 bucket.append(number)
                 del bucket[:-_LATEST_OF_A_BUCKET]
 
 
-def _shared_buckets(signatures: NDArray[np.uint16], numbers: NDArray[np.intp]) -> NDArray[np.int64]:
+def shared_buckets(signatures: NDArray[np.uint16], numbers: NDArray[np.intp]) -> NDArray[np.int64]:
     """For each record and band, the number of its bucket, or 0 where it is alone there."""
     buckets = np.zeros((len(numbers), PERMUTATIONS // _BAND), np.int64)
     for band in range(buckets.shape[1]):

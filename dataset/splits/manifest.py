@@ -16,7 +16,10 @@ MANIFEST = "manifest.json"
 
 
 class Manifest(BaseModel):
-    """`absent` holds records of earlier splits that the corpus has lost, so that they return to the same side."""
+    """`absent` holds records of earlier splits that the corpus has lost, so that they return to the same side.
+
+    `model_labelled` holds those of `ids` that no person labelled, and is written only if there are any.
+    """
 
     format: int = 1
     seed: int | None = None
@@ -25,6 +28,9 @@ class Manifest(BaseModel):
     sha256: dict[str, str] = Field(default_factory=dict)
     ids: dict[SplitName, list[str]]
     absent: dict[SplitName, list[str]] = Field(default_factory=dict)
+    model_labelled: dict[SplitName, list[str]] = Field(
+        default_factory=dict, exclude_if=lambda ids: not any(ids.values())
+    )
 
 
 def read_earlier(folder: PathLike) -> tuple[Manifest, dict[str, int]]:

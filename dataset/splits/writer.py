@@ -3,71 +3,54 @@
 import hashlib
 import logging
 import math
+import operator
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from qads.dataset.duplicates.clusters import Clusters, duplicate_clusters
 from qads.dataset.duplicates.minhash import Fingerprints, fingerprints, whole_text
-from qads.dataset.duplicates.search import UnionFind, find_copies
 from qads.dataset.io.output import PathLike, output_file, output_folder
-from qads.dataset.io.reports import Table
 from qads.dataset.io.spool import Spool, spooling
 from qads.dataset.parallel.map_batches import map_batches
+from qads.dataset.readers.corpus import as_records
 from qads.dataset.splits.manifest import MANIFEST, SPLITS, Manifest, read_earlier
 from qads.dataset.splits.placement import Group, apportion, place
+from qads.dataset.splits.report import SplitReport, written_ratio
 from qads.schemas import meta
 from qads.schemas.errors import DataError, UsageError
 from qads.schemas.parsing import dump_record
-from qads.schemas.records import Record
+from qads.schemas.records import Labelling, Record
 
 log = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True, kw_only=True)
-class SplitReport:
-    """`sizes`, `assisted` (chosen or pre-filled by a model) and `kept` (from the earlier split) count by split."""
-
-    sizes: dict[str, int]
-    assisted: dict[str, int]
-    kept: dict[str, int]
-    duplicates: int
-    ratio: list[float]
-    seed: int
-    group_by: str | None
-
-    @property
-    def assisted_share(self) -> dict[str, float]:
-        return {name: self.assisted[name] / size if size else 0.0 for name, size in self.sizes.items()}
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"assisted_share": self.assisted_share}
-
-    def tables(self) -> list[Table]:
-        total = sum(self.sizes.values())
-        columns = {
-            "split": list(self.sizes),
-            "records": [f"{size:,}" for size in self.sizes.values()],
-            "share": [f"{size / total:.1%}" for size in self.sizes.values()],
-            "chosen or pre-filled by a model": [f"{share:.1%}" for share in self.assisted_share.values()],
-        }
-        if any(self.kept.values()):
-            columns["kept in place"] = [f"{count:,}" for count in self.kept.values()]
-        note = f"Ratio {_written(self.ratio)}, seed {self.seed}."
-        note += f" Grouped by meta.{self.group_by}." if self.group_by else ""
-        note += f" Duplicates, grouped with their originals: {self.duplicates:,}." if self.duplicates else ""
-        return [Table("Splits", list(columns), list(zip(*columns.values())), note)]
+_PLACEHOLDER = re.compile(r"\[[A-Z_]+\]")
 
 
 class _Key(NamedTuple):
     id: str
     assisted: bool
+    model_labelled: bool
     group: str | None
     thread: str | None
+
+
+def model_labelled(record: Record) -> bool:
+    """Whether its labels are a model's: its gold, or else all its annotations, or else an LLM's prediction."""
+    if record.gold and is_by_model(record.gold):
+        return True
+    if record.annotations and not meta.REVIEW.get(record.gold):
+        return all(map(is_by_model, record.annotations))
+    return not record.gold and record.prediction is not None and is_by_model(record.prediction)
+
+
+def is_by_model(labelling: Labelling) -> bool:
+    return labelling.by.lower().startswith("llm:") or bool(meta.MODEL_LABELLED.get(labelling))
 
 
 def model_assisted(record: Record) -> bool:
@@ -91,22 +74,27 @@ def write_splits(
     Records of the split in the folder `keep` stay where they were.
     """
     if len(ratio) != len(SPLITS) or not all(0 <= part < math.inf for part in ratio) or not any(ratio):
-        raise UsageError(f"the ratio is three numbers, none negative, as in 7:1:2, not {_written(ratio)}")
-    ratio = [int(part) if part == int(part) else part for part in ratio]
-    before, earlier = (Manifest(ids={}), {}) if keep is None else read_earlier(keep)
-    if before.ratio and apportion(1000, before.ratio) != apportion(1000, ratio):
-        log.warning("%s was split %s, and this split aims at %s", keep, _written(before.ratio), _written(ratio))
-    group_by = group_by.removeprefix("meta.") if group_by else before.group_by
+        raise UsageError(f"the ratio is three numbers, none negative, as in 7:1:2, not {written_ratio(ratio)}")
+    ratio = [int(part) if part == int(part) else float(part) for part in ratio]
+    records, seed = as_records(records), operator.index(seed)
+    if Path(folder, "data").is_dir() and Path(folder, "report.html").is_file() and Path(folder, MANIFEST).is_file():
+        raise UsageError(
+            f"{folder} is a built dataset, whose pairs and Parquet files would keep the old split; "
+            "run `qads build` again, or choose another folder"
+        )
     with output_folder(folder) as staging, spooling() as spool:
+        before, earlier = (Manifest(ids={}), {}) if keep is None else read_earlier(keep)
+        if before.ratio and apportion(1000, before.ratio) != apportion(1000, ratio):
+            log.warning("%s was split %s, and this split aims at %s", keep, *map(written_ratio, (before.ratio, ratio)))
+        group_by = group_by.removeprefix("meta.") if group_by else before.group_by
         keys, prints = _spool_records(records, spool, group_by)
         order = sorted(range(len(keys)), key=lambda number: keys[number].id)
-        clusters, copies = UnionFind(), 0
-        for copy in find_copies(prints, spool.record, order, chains=True):
-            clusters.union(copy.copy, copy.original)
-            copies += 1
+        clusters = duplicate_clusters(prints, spool.record, order)
+        cluster_sizes = [len(cluster) for cluster in clusters.joined()]
         places = _places(keys, _groups(keys, order, clusters), earlier, ratio, seed)
         members = {name: [n for n in order if places[n] == split] for split, name in enumerate(SPLITS)}
         absent = sorted(earlier.keys() - {key.id for key in keys})
+        by_model = {name: [keys[n].id for n in members[name] if keys[n].model_labelled] for name in SPLITS}
         manifest = Manifest(
             seed=seed,
             ratio=ratio,
@@ -114,24 +102,38 @@ def write_splits(
             sha256={f"{name}.jsonl": _write(map(spool.line, members[name]), staging, name) for name in SPLITS},
             ids={name: [keys[n].id for n in members[name]] for name in SPLITS},
             absent={name: [id for id in absent if earlier[id] == split] for split, name in enumerate(SPLITS)},
+            model_labelled=by_model,
         )
         with output_file(staging / MANIFEST) as file:
             file.write(manifest.model_dump_json(indent=1).encode() + b"\n")
     if absent:
         log.warning("%d records of %s are not in the input, such as %s", len(absent), keep, absent[0])
     sizes = [len(members[name]) for name in SPLITS]
-    if sizes != (wanted := apportion(len(keys), ratio)):
-        cause = "duplicates and groups stay whole" + (", and earlier records in place" if earlier else "")
-        log.warning("the sizes are %s rather than %s, since %s", _written(sizes), _written(wanted), cause)
+    largest = max(cluster_sizes, default=1)
+    _warn_of_sizes(sizes, apportion(len(keys), ratio), largest, bool(earlier))
     return SplitReport(
         sizes=dict(zip(SPLITS, sizes)),
-        assisted={name: sum(keys[n].assisted for n in members[name]) for name in SPLITS},
+        assisted={name: sum(keys[n].assisted or keys[n].model_labelled for n in members[name]) for name in SPLITS},
         kept={name: sum(keys[n].id in earlier for n in members[name]) for name in SPLITS},
-        duplicates=copies,
+        model_labelled={name: len(ids) for name, ids in by_model.items()},
+        duplicates=sum(cluster_sizes) - len(cluster_sizes),
+        largest_cluster=largest,
         ratio=ratio,
         seed=seed,
         group_by=group_by,
     )
+
+
+def _warn_of_sizes(sizes: list[int], wanted: list[int], largest_cluster: int, keeping: bool) -> None:
+    if largest_cluster > max(wanted):
+        log.warning(
+            "no clean split of %s exists: %s of the %s records are one chain of near duplicates, as templated chats "
+            "are. They stay on one side, so the sizes are %s; `qads clean` drops near duplicates",
+            *(written_ratio(wanted), f"{largest_cluster:,}", f"{sum(sizes):,}", written_ratio(sizes)),
+        )
+    elif sizes != wanted:
+        cause = "duplicates and groups stay whole" + (", and earlier records in place" if keeping else "")
+        log.warning("the sizes are %s rather than %s, since %s", written_ratio(sizes), written_ratio(wanted), cause)
 
 
 def _spool_records(records: Iterable[Record], spool: Spool, group_by: str | None) -> tuple[list[_Key], Fingerprints]:
@@ -155,17 +157,25 @@ def _spool_records(records: Iterable[Record], spool: Spool, group_by: str | None
 
 def _index_batch(group_by: str | None, batch: list[Record]) -> tuple[list[bytes], list[_Key], Fingerprints]:
     keys = [
-        _Key(record.id, model_assisted(record), _field(record, group_by), meta.CUT_FROM.get(record)) for record in batch
+        _Key(
+            record.id,
+            model_assisted(record),
+            model_labelled(record),
+            _field(record, group_by),
+            meta.CUT_FROM.get(record),
+        )
+        for record in batch
     ]
     return [dump_record(record) for record in batch], keys, fingerprints(list(map(whole_text, batch)))
 
 
 def _field(record: Record, name: str | None) -> str | None:
     value = record.meta.get(name) if name else None
-    return None if value in (None, "") else str(value)
+    # All masked phone numbers look alike, and are not one customer.
+    return None if value in (None, "") or _PLACEHOLDER.fullmatch(str(value)) else str(value)
 
 
-def _groups(keys: list[_Key], order: list[int], clusters: UnionFind) -> list[list[int]]:
+def _groups(keys: list[_Key], order: list[int], clusters: Clusters) -> list[list[int]]:
     """The clusters of duplicates, joined further by the user's field and by the thread that `clean` cut them from."""
     firsts: dict[tuple[int, str], int] = {}
     for number in order:
@@ -174,7 +184,7 @@ def _groups(keys: list[_Key], order: list[int], clusters: UnionFind) -> list[lis
                 clusters.union(number, firsts.setdefault((kind, value), number))
     groups: dict[int, list[int]] = {}
     for number in order:
-        groups.setdefault(clusters.find(number), []).append(number)
+        groups.setdefault(int(clusters.labels[number]), []).append(number)
     return list(groups.values())
 
 
@@ -187,14 +197,18 @@ def _places(
         sides = {earlier[keys[n].id]: keys[n].id for n in group if keys[n].id in earlier}
         if len(sides) > 1:
             where = " and ".join(f"{id} in {SPLITS[split]}" for split, id in sorted(sides.items()))
-            log.warning("%s belong together, but stay where they were; split without --keep to mend it", where)
+            advice = "split without --keep to mend it"
+            log.warning("%s belong together, in a group of %d, but stay where they were; %s", where, len(group), advice)
         if sides:
             places |= {n: earlier.get(keys[n].id, min(sides)) for n in group}
         else:
             free.append(group)
     filled = Counter(places.values())
     ranks = (hashlib.blake2b(f"{seed} {keys[group[0]].id}".encode(), digest_size=8).digest() for group in free)
-    unplaced = [Group(len(group), sum(keys[n].assisted for n in group), rank) for group, rank in zip(free, ranks)]
+    # People's labels are saved for test, if there are any.
+    by_people = not all(key.model_labelled for key in keys)
+    train_first = [key.assisted or (by_people and key.model_labelled) for key in keys]
+    unplaced = [Group(len(group), sum(train_first[n] for n in group), rank) for group, rank in zip(free, ranks)]
     splits = place(unplaced, [filled[split] for split in range(len(SPLITS))], ratio, seed)
     return places | {n: split for group, split in zip(free, splits) for n in group}
 
@@ -206,7 +220,3 @@ def _write(lines: Iterable[bytes], folder: Path, name: str) -> str:
             file.write(line)
             checksum.update(line)
     return checksum.hexdigest()
-
-
-def _written(ratio: Sequence[float]) -> str:
-    return ":".join(map(str, ratio))

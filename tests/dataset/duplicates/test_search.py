@@ -36,11 +36,10 @@ def test_signatures_estimate_the_true_overlap():
     assert np.std(errors) < 0.05
 
 
-def test_a_copy_of_a_dropped_copy_stays_unless_chains_are_asked_for():
+def test_a_copy_of_a_dropped_copy_stays():
     text = han(0, 400)
     records = [session("P", texts=[text[start : start + 300]]) for start in (0, 35, 70)]
     assert copies_in(records) == [(1, 0, False)]
-    assert copies_in(records, chains=True) == [(1, 0, False), (2, 1, False)]
 
 
 def test_shared_boilerplate_costs_few_comparisons_and_hides_no_copy():

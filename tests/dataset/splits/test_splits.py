@@ -1,16 +1,18 @@
 import hashlib
 import json
 import random
+from itertools import combinations
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from qads.dataset.duplicates.minhash import overlap, shingles
 from qads.dataset.splits.placement import Group, apportion, place
 from qads.dataset.splits.writer import model_assisted, write_splits
 from qads.schemas import Post
 from qads.schemas.errors import DataError, UsageError
-from tests.builders import session
+from tests.builders import labelling, session
 
 
 def corpus(numbers, **meta):
@@ -65,6 +67,45 @@ def test_duplicates_leave_room_in_train_for_assisted_records(tmp_path):
     assert report.assisted == {"train": 70, "dev": 0, "test": 0}
 
 
+def test_model_labelled_records_are_marked_and_leave_test_to_people(tmp_path):
+    records = [session("PD", "Q A0", id=f"s{n}") for n in range(10)]
+    records[0].gold.by = "llm:some-model"
+    records[1].gold.meta["model_labelled"] = True
+    records[2].gold, records[2].prediction = None, labelling("Q A0", "llm:some-model")
+    records[3].annotations = [labelling("Q O", "llm:some-model"), labelling("Q A0", "ann")]
+    report = write_splits(records, tmp_path)
+    manifest = json.loads((tmp_path / "manifest.json").read_text())
+    assert manifest["model_labelled"] == {"train": ["s0", "s1", "s2"], "dev": [], "test": []}
+    assert report.model_labelled == report.assisted == {"train": 3, "dev": 0, "test": 0}
+
+
+def bot_chats(count):
+    draws = random.Random(1)
+    words = ["".join(draws.choices("abcdefghijklmnopqrstuvwxyz", k=6)) for _ in range(15)]
+    hello = "Hello and welcome to Acme support. I am your virtual assistant, how can I help you today?"
+    asks = "Hi, where is my order of the {} {}? It was due last week and has not come"
+    return [
+        session("DPDP", id=f"b{n}", texts=[hello, asks.format(a, b), "Your order reference?", f"It is {c}-{d}"])
+        for n, (a, b, c, d) in enumerate(draws.choices(words, k=4) for _ in range(count))
+    ]
+
+
+def test_templated_chats_leak_nothing_and_a_long_chain_is_reported(tmp_path, caplog):
+    records = bot_chats(120)
+    report = write_splits(records, tmp_path)
+    found, sets = sides(tmp_path), {record.id: shingles(record) for record in records}
+    assert all(overlap(sets[a], sets[b]) < 0.7 for a, b in combinations(sets, 2) if found[a] != found[b])
+    assert f"no clean split of 84:12:24 exists: {report.largest_cluster} of the 120 records" in caplog.text
+
+
+def test_a_record_that_readers_would_refuse_leaves_the_earlier_split(tmp_path):
+    write_splits(corpus(range(10)), tmp_path)
+    before = contents(tmp_path)
+    with pytest.raises(DataError, match="the limit is 16 MB"):
+        write_splits([*corpus(range(20)), *corpus([20], page="x" * 2**24)], tmp_path)
+    assert contents(tmp_path) == before
+
+
 def test_a_suggestion_seen_counts_as_assistance():
     record = session("PD", a1="Q O", a2="Q A0")
     assert not model_assisted(record)
@@ -74,7 +115,9 @@ def test_a_suggestion_seen_counts_as_assistance():
 
 def test_groups_and_cut_threads_stay_whole(tmp_path):
     records = [each for group in range(10) for each in corpus(range(group * 5, group * 5 + 5), doctor=group)]
-    records += [each for group in range(10, 20) for each in corpus(range(group * 5, group * 5 + 5), cut_from=str(group))]
+    records += [
+        each for group in range(10, 20) for each in corpus(range(group * 5, group * 5 + 5), cut_from=str(group))
+    ]
     report = write_splits(records, tmp_path, group_by="doctor")
     found = sides(tmp_path)
     assert list(report.sizes.values()) == [70, 10, 20]
