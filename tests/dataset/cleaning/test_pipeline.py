@@ -38,7 +38,29 @@ def test_every_labelling_is_reindexed(cleaned):
     ]
 
 
-@given(sessions(annotators=2), st.data(), st.booleans())
+def test_whatever_names_a_turn_is_reindexed(cleaned):
+    record = session("PDPDPD", "Q Q Q Q>2 Q>1 A4", texts=["a", NOTICE, "b", "c", "d", "e"])
+    record.turns[2].meta, record.turns[5].meta = {"reply_to": 1}, {"reply_to": 4}
+    record.gold.meta = {
+        "problems": [0, 2],
+        "rituals": [1, 3],
+        "faq": {"1": "drop", "4": "keep"},
+        "notes": [{"turn": 1, "text": "a notice"}, {"turn": 3, "text": "unsure"}],
+        "replaced": labelling("O O Q A2 O O", "imported").model_dump(mode="json", exclude_none=True),
+    }
+    [kept], _, report = cleaned([record])
+    assert (kept.gold.links, kept.gold.also_answers, report.removed["link"]) == ([(4, 3)], [(2, 1)], 1)
+    assert [turn.meta for turn in kept.turns] == [None, None, None, None, {"reply_to": 3}]
+    assert kept.gold.meta == {
+        "problems": [0, 1],
+        "rituals": [2],
+        "faq": {"3": "keep"},
+        "notes": [{"turn": None, "text": "a notice"}, {"turn": 2, "text": "unsure"}],
+        "replaced": {"by": "imported", "tags": list("OQAOO"), "links": [[2, 1]]},
+    }
+
+
+@given(sessions(annotators=2, also_answers=True), st.data(), st.booleans())
 def test_links_join_the_same_turns_and_twice_is_once(cleaned, record, data, two_party):
     for number, turn in enumerate(record.turns):
         turn.role, turn.text, turn.meta = turn.role.replace("N", "ann"), data.draw(messy), {"was": number}
@@ -47,7 +69,9 @@ def test_links_join_the_same_turns_and_twice_is_once(cleaned, record, data, two_
     for each in kept:
         was = [turn.meta["was"] for turn in each.turns]
         for new, old in zip([each.gold, *each.annotations], [record.gold, *record.annotations], strict=True):
-            assert [(was[a], was[q]) for a, q in new.links] == [link for link in old.links if set(link) <= set(was)]
+            assert [(was[a], was[q]) for a, q in new.all_links] == [
+                link for link in old.all_links if set(link) <= set(was)
+            ]
             assert all(tag == old.tags[i] or (tag, old.tags[i]) == ("O", "A") for tag, i in zip(new.tags, was))
 
 
