@@ -37,11 +37,15 @@ def _session(item: dict[str, Any], where: str, dropped: Counter[str]) -> dict[st
             dropped["pointing forward"] += 1
         elif turns[answer]["role"] == turns[question]["role"]:
             dropped["within one speaker"] += 1
-        elif answer in questions:
-            dropped["from a unit that is itself a question"] += 1
         elif answer in links:
             dropped["to a second, farther question"] += 1
         else:
             links[answer] = question
     tags = ["Q" if i in questions else "A" if i in links else "O" for i in range(len(turns))]
-    return session | {"gold": {"by": "imported", "tags": tags, "links": sorted(links.items())}}
+    gold = {
+        "by": "imported",
+        "tags": tags,
+        "links": [link for link in sorted(links.items()) if link[0] not in questions],
+        "also_answers": [link for link in sorted(links.items()) if link[0] in questions],
+    }
+    return session | {"gold": gold}

@@ -73,9 +73,9 @@ def test_posts_without_ids(read):
 )
 def test_the_papers_files_give_the_known_counts(request, corpus, turns, questions, distances):
     sessions = request.getfixturevalue(corpus)
-    assert sum(len(each.turns) for each in sessions) == turns
-    assert sum(each.gold.tags.count("Q") for each in sessions) == questions
-    counts = Counter(min(a - q, 5) for each in sessions for a, q in each.gold.links)
+    assert sum(len(session.turns) for session in sessions) == turns
+    assert sum(session.gold.tags.count("Q") for session in sessions) == questions
+    counts = Counter(min(a - q, 5) for session in sessions for a, q in session.gold.links)
     assert [counts[distance] for distance in range(1, 6)] == distances
 
 
@@ -99,11 +99,20 @@ def test_discourse_relations_become_links_where_a_session_can_hold_them(read, ca
     assert "1 within one speaker" in caplog.text
 
 
+def test_a_unit_that_answers_and_asks_also_answers_its_nearest_question(read, caplog):
+    units = [{"speaker": speaker, "text": "x"} for speaker in "aaba"]
+    relations = [{"type": "QAP", "x": x, "y": y} for x, y in [(0, 2), (1, 2), (2, 3)]]
+    (session,) = read(lines({"edus": units, "relations": relations}), "a.jsonl")
+    assert (session.format, session.gold.tags) == (2, ["Q", "Q", "Q", "A"])
+    assert (session.gold.links, session.gold.also_answers) == ([(3, 2)], [(2, 1)])
+    assert "1 to a second, farther question" in caplog.text
+
+
 def test_the_real_windows_and_english_corpora(shared):
     sessions = list(read_records(shared / "data/raw/chunyu-windows.json"))
     assert len(sessions) == 160
-    assert Counter(role for each in sessions for role in each.roles) == {"患者": 1350, "医生": 1344}
+    assert Counter(role for session in sessions for role in session.roles) == {"患者": 1350, "医生": 1344}
     path = shared / "data/english/molweni-dev.json"
-    assert [each.texts for each in read_records(path)] == [
+    assert [session.texts for session in read_records(path)] == [
         [unit["text"] for unit in item["edus"]] for item in json.loads(path.read_bytes())
     ]
