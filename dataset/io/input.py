@@ -2,15 +2,17 @@
 
 import gzip
 import io
+import lzma
 import sys
+import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, TextIO, TypeVar, cast
+from typing import IO, Any, BinaryIO, NamedTuple, TextIO, TypeVar, cast
 
 from pydantic import BaseModel, ValidationError
 
@@ -19,12 +21,18 @@ from qads.schemas.errors import DataError, UsageError
 from qads.schemas.limits import MAX_LINE_BYTES
 from qads.schemas.parsing import load_json
 
+ZIP_FAULTS = zipfile.BadZipFile, lzma.LZMAError, NotImplementedError, RuntimeError, UnicodeError
+
+
+class _NotChosen(str):
+    """The default encoding, which gives way to a recipe's. The same name from the user does not."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
     """How to read input, where its extension and shape do not say enough."""
 
-    encoding: str = "utf-8"
+    encoding: str = _NotChosen("utf-8")
     skip_invalid: bool = False
     format: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
@@ -44,6 +52,10 @@ class Findings:
     format: str = ""
     left_out: Counter[str] = field(default_factory=Counter)  # By reason, a plural such as "system lines".
     cuts: set[str] = field(default_factory=set)
+    has_times: bool = False  # Known only where gaps were looked for.
+
+    def restart(self, format: str) -> None:
+        self.format, self.left_out, self.cuts, self.has_times = format, Counter(), set(), False
 
 
 class Entry(NamedTuple):
@@ -58,15 +70,43 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class Input:
-    """One file, or standard input where `path` is None."""
+    """One file, a `member` of the zip at `path`, or standard input where `path` is None."""
 
     path: Path | None
     options: ReadOptions
     content: bytes | None = field(default=None, repr=False)
-    findings: Findings = field(default_factory=Findings, repr=False, compare=False)
+    findings: Findings = field(default_factory=Findings, repr=False, compare=False, kw_only=True)
+    member: zipfile.Path | None = field(default=None, kw_only=True)
+    continued: tuple["Input", ...] = field(default=(), repr=False, kw_only=True)  # Further files of the same chat.
 
     def __str__(self) -> str:
-        return str(self.path or "standard input")
+        return f"{self.path}/{self.member.at}".rstrip("/") if self.member else str(self.path or "standard input")
+
+    @property
+    def name(self) -> str:
+        file = self.member or self.path
+        return file.name if file else ""
+
+    def with_usual_encoding(self, encoding: str) -> "Input":
+        """This input in the encoding of its format, unless the user has named one."""
+        if not encoding or not isinstance(self.options.encoding, _NotChosen):
+            return self
+        return replace(self, options=replace(self.options, encoding=encoding))
+
+    def nearby(self, names: Sequence[str]) -> Iterator["Input"]:
+        """The files by these names in this file's folder, and in the one above it."""
+        if self.member:
+            folder = self.member.parent
+            for member in (
+                holder / name for name in names for holder in [folder, folder.parent][: 1 + bool(folder.at)]
+            ):
+                if member.exists():
+                    yield Input(self.path, self.options, member=member)
+        elif self.path:
+            for path in (folder / name for name in names for folder in self.path.absolute().parents[:2]):
+                with suppress(OSError):
+                    if path.is_file():
+                        yield Input(path, self.options)
 
     def rereadable(self) -> "Input":
         """This input, held in memory if it is a pipe, which can be read only once."""
@@ -81,14 +121,26 @@ class Input:
             if self.content is not None:
                 yield io.BytesIO(self.content)
             elif self.path is None:
+                if sys.stdin is None:
+                    raise DataError("standard input is closed; name a file to read")
                 yield sys.stdin.buffer
             else:
-                with gzip.open(self.path) if self.path.suffix.lower() == ".gz" else self.path.open("rb") as file:
-                    yield cast(BinaryIO, file)
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise DataError(f"{self}: the gzip file is truncated or damaged ({error})") from None
+                with ExitStack() as stack:
+                    file = stack.enter_context(self._open_member() if self.member else self.path.open("rb"))
+                    packed = self.name.lower().endswith(".gz")
+                    yield cast(BinaryIO, stack.enter_context(gzip.open(file)) if packed else file)
+        except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, lzma.LZMAError) as error:
+            kind = "zip" if self.member else "gzip"
+            raise DataError(f"{self}: the {kind} file is truncated or damaged ({error})") from None
         except OSError as error:
             raise DataError(f"cannot read {self}: {error.strerror or error}") from None
+
+    def _open_member(self) -> IO[bytes]:
+        assert self.member
+        try:
+            return self.member.open("rb")
+        except (*ZIP_FAULTS, KeyError, ValueError):
+            raise DataError(f"cannot read {self}: the zip is damaged or has a password; unpack it first") from None
 
     @contextmanager
     def text(self, newline: str | None = None) -> Iterator[TextIO]:
@@ -104,6 +156,8 @@ class Input:
                 yield text
             except UnicodeError:
                 advice = "give its encoding, as in --encoding gb18030 (what Excel writes in China) or --encoding utf-16"
+                if self.name.lower().endswith(".txt") and not self.options.format:
+                    advice += "; for a Qianniu export, --from qianniu"
                 raise DataError(f"{self} is not {encoding} text, or is truncated; {advice}") from None
             finally:
                 if not file.closed:

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from qads.dataset.io.input import Entry, Input, ReadOptions
-from qads.dataset.io.output import PathLike, extension
+from qads.dataset.io.output import PathLike
 from qads.dataset.io.progress import tracked
-from qads.dataset.readers.formats import EXTENSIONS, count_lines, format_of, read_entries
+from qads.dataset.readers.folders import inputs_at
+from qads.dataset.readers.formats import count_lines, format_of, read_entries
 from qads.dataset.readers.ids import id_from_text
 from qads.dataset.readers.roles import Sides
 from qads.dataset.readers.tables.frames import FrameInput, is_frame
@@ -36,7 +37,8 @@ class Corpus:
 
     @property
     def paths(self) -> list[Path]:
-        return [source.path for source in self.inputs if source.path]
+        parts = (part for source in self.inputs for part in (source, *source.continued))
+        return list(dict.fromkeys(part.path for part in parts if part.path))
 
     def __iter__(self) -> Iterator[Record]:
         reading = self.reading()
@@ -162,34 +164,4 @@ def _as_record(given: Any, number: int) -> Record:
 def _inputs_of(given: Any, options: ReadOptions) -> list[Input]:
     if not _is_input(given):
         raise UsageError(f"expected a path, a list of paths or a DataFrame, not {type(given).__name__}")
-    return [FrameInput.of(given, options)] if is_frame(given) else [Input(file, options) for file in _files_at(given)]
-
-
-def _files_at(name: PathLike) -> list[Path] | list[None]:
-    path = Path(name)
-    if name == "-":
-        return [None]
-    if not path.exists():
-        raise DataError(f"{path}: no such file or folder")
-    if not path.is_dir():
-        return [path]
-    if not (files := _files_in(path)):
-        raise DataError(f"{path}: the folder holds no file of a known kind ({', '.join(filter(None, EXTENSIONS))})")
-    return files
-
-
-def _files_in(folder: Path) -> list[Path]:
-    """The folder's own files of known kinds or, if it has none, those of the folders inside it."""
-    try:
-        # Hidden files are drafts and Office's locks.
-        inside = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
-    except OSError as error:
-        raise DataError(f"cannot read {folder}: {error.strerror or error}") from None
-    files = [path for path in inside if path.is_file() and extension(path) in EXTENSIONS.keys() - {""}]
-    if folder / "manifest.json" in files:  # A built dataset: its other files repeat its splits.
-        files = [file for file in files if file.name in ("train.jsonl", "dev.jsonl", "test.jsonl")] or files
-    files = [file for file in files if file.stem.lower() not in ("manifest", "readme", "license")]
-    folders = [path for path in inside if path.is_dir() and not path.is_symlink()]
-    # In an `hf` export, the folders beside the records' hold rows that were made from them.
-    exported = [path for path in folders if path.name in ("sessions", "posts") and any(path.glob("*.parquet"))]
-    return files or [file for inner in exported or folders for file in _files_in(inner)]
+    return [FrameInput.of(given, options)] if is_frame(given) else inputs_at(given, options)

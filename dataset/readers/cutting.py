@@ -80,7 +80,7 @@ class _Uncuttable(Exception):
 
 class _Cutter:
     def __init__(self, source: Input, seconds: Seconds) -> None:
-        self._gap, self._cuts, self._seconds = source.options.gap, source.findings.cuts, seconds
+        self._gap, self._findings, self._seconds = source.options.gap, source.findings, seconds
 
     def by_thread(self, messages: list[Message]) -> Iterator[list[Message]]:
         """Each thread, and the messages outside all threads cut at gaps, in the order in which they begin."""
@@ -96,7 +96,7 @@ class _Cutter:
         for message in messages:
             groups.setdefault(threads.get(message), []).append(message)
         if len(groups) > 1:
-            self._cuts.add("by thread")
+            self._findings.cuts.add("by thread")
         parts = list(self._at_gaps(groups.pop(None, [])))
         for thread in groups.values():
             parts.extend([thread] if len(thread) <= MAX_TURNS else self._at_gaps(thread))
@@ -119,9 +119,10 @@ class _Cutter:
         for message in messages:
             now = self._seconds(message.time)
             pause = _pause(previous, now)
+            self._findings.has_times |= now is not None
             previous = previous if now is None else now
             if pause is not None and pause >= hours * 3600:
-                self._cuts.add(f"at gaps of {hours:g} hour{'s' * (hours != 1)}")
+                self._findings.cuts.add(f"at gaps of {hours:g} hour{'s' * (hours != 1)}")
                 yield part
                 part, pauses = [], []
             part.append(message)
@@ -132,7 +133,7 @@ class _Cutter:
                 if not timed:
                     raise _Uncuttable(part[0].where)
                 _, cut = max(timed)
-                self._cuts.add(f"at the longest pause before {MAX_TURNS:,} turns")
+                self._findings.cuts.add(f"at the longest pause before {MAX_TURNS:,} turns")
                 yield part[:cut]
                 part, pauses = part[cut:], pauses[cut:]
         if part:

@@ -1,49 +1,72 @@
-"""Which reader reads which file. A new format is a file in `readers/` and a line in a table here."""
+"""Which reader reads which file. A new format is a chat recipe, or else a file in `readers/` and a line here."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import cache, partial
+from importlib.resources import files
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from qads.dataset.io.input import Entry, Input
+from qads.dataset.io.input import Entry, Input, ReadOptions
 from qads.dataset.io.output import extension
 from qads.schemas.errors import DataError, UsageError
 
 
 class Format(NamedTuple):
+    title: str
     extensions: tuple[str, ...]
     reader: str  # Named rather than imported, so that a command loads only the libraries that its input needs.
 
 
 FORMATS = {
-    "jsonl": Format((".jsonl", ".ndjson", ""), "json_files:read_lines"),
-    "json": Format((".json",), "json_files:read_document"),
-    "csv": Format((".csv",), "tables.reader:read_table"),
-    "tsv": Format((".tsv", ".tab"), "tables.reader:read_table"),
-    "excel": Format((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "tables.reader:read_table"),
-    "parquet": Format((".parquet", ".pq"), "tables.reader:read_table"),
-    "transcript": Format((".txt",), "transcripts:read_file"),
-    "ubuntu": Format((), "ubuntu:read_file"),
+    "jsonl": Format("JSON Lines", (".jsonl", ".ndjson", ""), "json_files:read_lines"),
+    "json": Format("JSON", (".json",), "json_files:read_document"),
+    "csv": Format("CSV table", (".csv",), "tables.reader:read_table"),
+    "tsv": Format("TSV table", (".tsv", ".tab"), "tables.reader:read_table"),
+    "excel": Format("workbook", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "tables.reader:read_table"),
+    "parquet": Format("Parquet table", (".parquet", ".pq"), "tables.reader:read_table"),
+    "transcript": Format("transcript", (".txt", ".log", ".vtt", ".srt"), "chats.text_files:read_file"),
+    "ubuntu": Format("Ubuntu Dialogue Corpus", (), "ubuntu:read_file"),
 }
 EXTENSIONS = {suffix: name for name, format in FORMATS.items() for suffix in format.extensions}
+RECIPES = files(__package__).joinpath("chats/data/recipes")
+
+
+@cache
+def recipe_names() -> list[str]:
+    return sorted(file.name.removesuffix(".toml") for file in RECIPES.iterdir())
+
+
+def recipe_asked(options: ReadOptions) -> str | None:
+    """The bundled recipe or the recipe's file that the `format` option names."""
+    asked = str(options.format or "")
+    return asked if asked and (asked.lower() in recipe_names() or asked.lower().endswith(".toml")) else None
 
 
 def format_of(source: Input) -> str:
     """The name of the input's format. The `format` option may also give one of its extensions, such as `xlsx`."""
-    if asked := (source.options.format or "").lower().lstrip("."):
+    if recipe := recipe_asked(source.options):
+        from qads.dataset.readers.chats.recipes import load_recipe
+
+        return "transcript" if load_recipe(recipe).lines else "jsonl" if _by_extension(source) == "jsonl" else "json"
+    if asked := str(source.options.format or "").lower().lstrip("."):
         if asked not in FORMATS and f".{asked}" not in EXTENSIONS:
-            raise UsageError(f"unknown format {asked}; choose from {', '.join(FORMATS)}")
+            choices = ", ".join([*FORMATS, *recipe_names()])
+            raise UsageError(f"unknown format {asked}; choose from {choices}, or give a recipe's .toml file")
         return asked if asked in FORMATS else EXTENSIONS[f".{asked}"]
-    if (name := EXTENSIONS.get(extension(source.path or ""))) is None:
-        known = ", ".join(filter(None, EXTENSIONS))
+    if (name := _by_extension(source)) is None:
+        known = ", ".join([*filter(None, EXTENSIONS), ".zip"])
         raise DataError(f"{source}: unknown kind of file; use one of {known}, or name the format with --from")
     return name
 
 
 def read_entries(source: Input) -> Iterator[Entry]:
-    reader: Callable[[Input], Iterator[Entry]] = resolve_name(
-        f"qads.dataset.readers.{FORMATS[format_of(source)].reader}"
-    )
+    format = FORMATS[format_of(source)]
+    if recipe := recipe_asked(source.options):
+        from qads.dataset.readers.chats.recipes import load_recipe
+
+        source = source.with_usual_encoding(load_recipe(recipe).encoding)
+    source.findings.restart(format.title)
+    reader: Callable[[Input], Iterator[Entry]] = resolve_name(f"qads.dataset.readers.{format.reader}")
     return reader(source)
 
 
@@ -63,3 +86,7 @@ def count_lines(inputs: Iterable[Input], enough: float = float("inf")) -> int | 
     except DataError:  # Reading the records will name it.
         return None
     return lines
+
+
+def _by_extension(source: Input) -> str | None:
+    return EXTENSIONS.get(extension(source.name))

@@ -8,6 +8,8 @@ from qads.dataset.labels.numbered_tags import read_numbered_tags
 from qads.dataset.readers.json_files import Item, convert_each
 from qads.schemas.errors import DataError
 
+_FIELDS = "id", "sent", "role", "label", "also_answers"
+
 
 def read_items(items: Iterable[Item], source: Input) -> Iterator[Entry]:
     return convert_each(items, _session, "the lists `sent`, `role` and, optionally, `label`")
@@ -23,5 +25,7 @@ def _session(item: dict[str, Any], where: str) -> dict[str, Any]:
         session["id"] = item["id"]
     if labels:
         session["gold"] = read_numbered_tags(labels, roles, "imported", where)
-    session["meta"] = {key: value for key, value in item.items() if key not in ("id", "sent", "role", "label")}
+        if "also_answers" in item:  # Our export adds it, since the paper's code reads one label a turn.
+            session["gold"]["also_answers"] = item["also_answers"]
+    session["meta"] = {key: value for key, value in item.items() if key not in _FIELDS}
     return session

@@ -6,7 +6,8 @@ from itertools import dropwhile
 from typing import Any
 
 from qads.dataset.io.input import Entry, Input
-from qads.dataset.readers.formats import format_of
+from qads.dataset.readers.cutting import cut_session
+from qads.dataset.readers.formats import FORMATS, format_of
 from qads.dataset.readers.tables.cells import Row
 from qads.dataset.readers.tables.header import Sheet
 from qads.schemas import meta
@@ -20,7 +21,9 @@ def is_dialogue(source: Input) -> bool:
 
 
 def read_file(source: Input) -> Iterator[Entry]:
-    return _dialogue(_lines(source), str(source), "line")
+    source.findings.format = FORMATS["ubuntu"].title
+    for where, session in _dialogue(_lines(source), str(source), "line"):
+        yield from cut_session(session, where, source) if isinstance(session, dict) else [Entry(where, session)]
 
 
 def was_dialogue(sheet: Sheet) -> bool:

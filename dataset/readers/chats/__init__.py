@@ -1,4 +1,10 @@
-"""Chats: transcripts, logs of timed lines and messages nested in JSON."""
+"""Chats: typed transcripts, logs of timed lines and messages nested in JSON."""
 
-from qads.dataset.readers.chats.messages import session_in_cell as session_in_cell
-from qads.dataset.readers.transcripts import looks_like_transcript as looks_like_transcript
+from importlib import import_module
+from typing import Any
+
+
+def __getattr__(name: str) -> Any:
+    if name not in ("looks_like_transcript", "session_in_cell"):
+        raise AttributeError(name)
+    return getattr(import_module(f"{__name__}.cells"), name)

@@ -116,3 +116,9 @@ def test_the_real_windows_and_english_corpora(shared):
     assert [session.texts for session in read_records(path)] == [
         [unit["text"] for unit in item["edus"]] for item in json.loads(path.read_bytes())
     ]
+
+
+def test_links_from_questions_beside_the_papers_labels(read):
+    item = {"sent": ["a?", "b. c?"], "role": ["P", "D"], "label": ["Q1", "Q2"], "also_answers": [[1, 0]]}
+    (session,) = read(json.dumps({"data": [item]}), "a.json")
+    assert (session.gold.links, session.gold.also_answers, session.meta) == ([], [(1, 0)], {})

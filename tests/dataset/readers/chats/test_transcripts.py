@@ -36,16 +36,28 @@ def test_a_third_speaker_is_named_by_the_role_option(read):
 
 def test_ids_outlast_a_change_of_order_and_copies_differ(read):
     one, two = "A: a\nB: b\n\n", "A: c\nB: d\n\n"
-    first, second, copy = (each.id for each in read(one + two + one, "a.txt"))
-    assert [each.id for each in read(two + one, "b.txt")] == [second, first]
+    first, second, copy = (session.id for session in read(one + two + one, "a.txt"))
+    assert [session.id for session in read(two + one, "b.txt")] == [second, first]
     assert copy == f"{first}-2"
 
 
-def test_prose_and_double_spacing_are_pointed_out(read, caplog):
+def test_prose_and_one_turn_dialogues_are_pointed_out(read, caplog):
     with pytest.raises(DataError, match=r"a\.txt, line 1: no line starts with a speaker"):
         read("Just some notes.\n", "a.txt")
-    read("A: a\n\nB: b\n", "a.txt")
+    read("A: a\n\nA: b\n", "a.txt")
     assert "every dialogue has one turn" in caplog.text
+
+
+def test_where_every_turn_has_a_blank_line_above_it_two_end_a_dialogue(read):
+    content = "A: a\n\nB: b\n\n\nA: c\n\nB: d\n\n---\n\nA: e\n\nDialogue 4\n\nA: f\n\nB: g"
+    assert [session.texts for session in read(content, "a.txt")] == [["a", "b"], ["c", "d"], ["e"], ["f", "g"]]
+
+
+def test_brackets_name_speakers_only_where_most_lines_have_them(read):
+    assert spoken(read("[doctor] dose: 5 mg\n[patient_guest] ok\n", "a.txt")) == [
+        [("doctor", "dose: 5 mg"), ("patient_guest", "ok")]
+    ]
+    assert read("Ann: a\n[laughs] b\nBo: c\n[图片]\n", "a.txt")[0].texts == ["a\n[laughs] b", "c\n[图片]"]
 
 
 def test_a_chat_exported_as_html(read):

@@ -1,0 +1,90 @@
+"""Which recipe, and which of its layouts, a log is written in. The file's first lines decide, once."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from qads.dataset.readers.chats.recipes import Lines, Recipe, bundled_recipes
+from qads.dataset.readers.chats.speakers import is_usual_speaker
+from qads.dataset.readers.chats.typed_lines import Line, blank_lines_between_dialogues, parse_line
+
+# Invisible marks of writing direction, which phones put around names, numbers and dates.
+_MARKS = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
+
+
+class Layout(NamedTuple):
+    """`opening` matches the line that opens a message, and `messages` is how many of the first lines it matched."""
+
+    recipe: Recipe
+    rules: Lines
+    opening: re.Pattern[str]
+    messages: int
+
+    def blank_lines_between_chats(self, head: Sequence[str]) -> int:
+        return blank_lines_between_dialogues(_parsed(self.opening, list(map(visible, head))), usual_share=0.67)
+
+
+def visible(line: str) -> str:
+    return (line if line.isascii() else _MARKS.sub("", line)).strip()
+
+
+def layout_in(recipe: Recipe, head: Sequence[str]) -> Layout:
+    """The recipe's layout that opens most messages. Of equals, the first."""
+    rules, lines = recipe.lines, list(map(visible, head))
+    assert rules
+    openings = rules.layouts or [re.compile(rf".*{re.escape(rules.turn_separator)}.*")]
+    layouts = [Layout(recipe, rules, one, _count(one, lines)) for one in openings]
+    return max(layouts, key=lambda layout: layout.messages)
+
+
+def detect_layout(head: Sequence[str], signed_only: bool = False) -> Layout | None:
+    """A bundled recipe whose signature is in the file, or else one without a signature that clearly fits."""
+    text = "".join(f"{line.rstrip()}\n" for line in head)
+    possible = [
+        layout_in(recipe, head)
+        for recipe in bundled_recipes("lines").values()
+        if recipe.lines and (recipe.lines.signature.search(text) if recipe.lines.signature else not signed_only)
+    ]
+    most = max((layout.messages for layout in possible), default=0)
+    # A signature may also stand in a message of another app's log.
+    fitting = [layout for layout in possible if layout.messages * 2 > most]
+    best = max(fitting, key=lambda layout: (bool(layout.rules.signature), layout.messages), default=None)
+    return best if best and not _is_typed(best, list(filter(None, map(visible, head)))) else None
+
+
+def _is_typed(layout: Layout, lines: list[str]) -> bool:
+    """Whether this is rather a typed transcript, in which only some lines have a time."""
+    count, rules = layout.messages, layout.rules
+    others = [typed for line in lines if not layout.opening.fullmatch(line) and (typed := parse_line(line)).name]
+    if rules.signature:
+        starts_so = any(pattern.fullmatch(lines[0]) for pattern in [layout.opening, *rules.divider, *rules.skip])
+        return not starts_so and len(others) > 4 * count
+    # `Address: ...` may be a line of a message, but `Doctor: ...` hardly is.
+    names = {line.name for line in _parsed(layout.opening, lines) if line.name}
+    spoken = [line for line in others if line.time or line.name in names or is_usual_speaker(line.name)]
+    # Dialogues may each stand under a dated heading.
+    headings = len(names) == 1 or (_text_is_below(layout.opening) and len(names) == count)
+    return len(spoken) * 4 >= count or len(others) > 2 * count or (headings and len(others) >= count)
+
+
+def _count(opening: re.Pattern[str], lines: list[str]) -> int:
+    """A layout with the text below fits almost any timed line, so it scores only where text does follow."""
+    parsed = _parsed(opening, lines)
+    if not _text_is_below(opening):
+        return sum(1 for line in parsed if line.name)
+    return sum(1 for line, below in pairwise(parsed) if line.name and below.whole and not below.name)
+
+
+def _text_is_below(opening: re.Pattern[str]) -> bool:
+    return "name" in opening.groupindex and "text" not in opening.groupindex
+
+
+def _parsed(opening: re.Pattern[str], lines: list[str]) -> list[Line]:
+    matches = map(opening.fullmatch, lines)
+    return [Line(line, _speaker(match) if match else "") for line, match in zip(lines, matches)]
+
+
+def _speaker(match: re.Match[str]) -> str:
+    name = match.groupdict().get("name", "")
+    return "" if name is None else name or "unknown"
