@@ -3,14 +3,15 @@
 import atexit
 import gc
 import logging
-import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
 import click
 
-from qads.cli.terminal import Warnings, plain
+from qads.cli.streams import exiting_on_signals, standard_streams
+from qads.cli.terminal import Warnings, note, plain
 from qads.schemas.errors import QadsError, UsageError
 
 # In the order of the work. Each is `command` in the module named, which imports nothing heavy until it runs.
@@ -43,6 +44,20 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"qads.cli.{COMMANDS[cmd_name]}").command if cmd_name in COMMANDS else None
 
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        with standard_streams(), exiting_on_signals():
+            try:
+                return super().main(*arguments, **options)
+            except OSError as error:  # The library names those that it expects. This is for all others.
+                place = f"{error.filename}: " if error.filename else ""
+                note(f"Error: {place}{error.strerror or error}")
+                sys.exit(1)
+
+    def make_context(self, *arguments: Any, **options: Any) -> click.Context:
+        with suppress(BrokenPipeError):  # As with `--help | head`.
+            return super().make_context(*arguments, **options)
+        sys.exit(0)
+
     def invoke(self, ctx: click.Context) -> Any:
         # Records hold no cycles. Looking for some during imports, and again at exit, costs a command 0.15 s.
         gc.set_threshold(100_000)
@@ -57,9 +72,7 @@ class Commands(click.Group):
             raise click.ClickException(plain(str(error))) from None
         except MemoryError:
             raise click.ClickException("out of memory; split the input, or convert it to JSON Lines") from None
-        except BrokenPipeError:
-            # The reader has what it wanted, as with `| head`. Python would complain again when it flushes at exit.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except BrokenPipeError:  # The reader has what it wanted, as with `| head`.
             return None
         finally:
             logging.getLogger("qads").removeHandler(warnings)

@@ -40,8 +40,7 @@ def command(records: Corpus, ids: tuple[str, ...], limit: int, html: str | None)
         write_records_page(list(chosen), html)
         note(f"Wrote {html}.")
         return
-    out = console()
-    with no_progress():
+    with console() as out, no_progress():
         for record in chosen:
             out.print(draw_record(record))
 

@@ -1,13 +1,18 @@
 """Reports, notes and warnings on a terminal. Users' text is printed as text, never as markup or escape codes."""
 
+import errno
 import json
 import logging
 import re
 import sys
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 import click
+
+from qads.schemas.errors import OutputError
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -30,24 +35,48 @@ def several(count: int, things: str) -> str:
 
 def note(message: str) -> None:
     """Tell the user what happened, on standard error, so that records can be piped."""
-    click.echo(plain(message), file=sys.stderr)
+    with suppress(OSError):  # A message that nobody can read is no reason to stop the work.
+        click.echo(plain(message), file=sys.stderr)
 
 
-def console() -> "Console":
+@contextmanager
+def console() -> Iterator["Console"]:
+    """Standard output, to draw on. The block ends quietly if the reader of a pipe has gone."""
     from rich.console import Console
 
-    # A file or a pipe has no width to fit, and a script would not find a figure that was wrapped.
-    return Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200)
+    class PipeConsole(Console):
+        def on_broken_pipe(self) -> None:
+            raise BrokenPipeError  # rich would exit with status 1.
+
+    with _printing():
+        # A file or a pipe has no width to fit, and a script would not find a figure that was wrapped.
+        yield PipeConsole(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200)
 
 
 def print_report(report: "Report", as_json: bool) -> None:
+    """A closed pipe is no fault: the command goes on to its own exit status."""
     if as_json:
-        click.echo(json.dumps(report.to_json(), ensure_ascii=False, indent=2, allow_nan=False).encode())
-        return
+        with _printing():
+            click.echo(json.dumps(report.to_json(), ensure_ascii=False, indent=2, allow_nan=False).encode())
+    else:
+        with console() as out:
+            _print_tables(report, out)
+
+
+@contextmanager
+def _printing() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        # Windows reports a closed pipe as an invalid argument.
+        if not isinstance(error, BrokenPipeError) and (sys.platform, error.errno) != ("win32", errno.EINVAL):
+            raise OutputError(f"cannot write standard output: {error.strerror or error}") from None
+
+
+def _print_tables(report: "Report", out: "Console") -> None:
     from rich import box
     from rich.table import Table
 
-    out = console()
     for table in report.tables():
         drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(table.columns))
         for i, column in enumerate(table.columns):

@@ -1,23 +1,37 @@
-"""Output that appears whole or not at all."""
+"""Output that appears whole or not at all: a file, a folder, or several of them together."""
 
 import errno
 import gzip
 import os
 import shutil
 import sys
-import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, cast
 
 from qads.dataset.io.progress import no_progress
-from qads.dataset.io.temp_files import drafting, uninterrupted
-from qads.schemas.errors import OutputError
+from qads.dataset.io.replacing import check_writable, sole_writer, swap_file, swap_files, swap_new_folder
+from qads.dataset.io.temp_files import drafting
+from qads.schemas.errors import OutputError, UsageError
 from qads.schemas.parsing import dump_record
 from qads.schemas.records import Record
 
 PathLike = str | os.PathLike[str]
+
+
+@dataclass
+class _Pending:
+    """Outputs that wait for each other: their drafts and locks, and the swaps that will put them in place."""
+
+    held: ExitStack
+    swaps: list[tuple[PathLike, AbstractContextManager[None]]] = field(default_factory=list)
+
+
+_together: ContextVar[_Pending | None] = ContextVar("together", default=None)
+_draft_folders: dict[Path, PathLike] = {}  # Each one that is being filled, and where it is to go.
 
 
 def extension(path: PathLike) -> str:
@@ -36,16 +50,41 @@ def write_records(records: Iterable[Record], path: PathLike | None = None) -> in
 
 
 @contextmanager
+def written_together(*files: PathLike | None) -> Iterator[None]:
+    """The outputs of the block take their places when the outermost such block ends: all of them, or none.
+
+    `files` are only tried now, so that a bad name fails before the work. None is passed over.
+    """
+    named = [file for file in files if file is not None and not _is_standard_output(file)]
+    places = [os.path.realpath(file) for file in named]
+    for file, place in zip(named, places):
+        if places.count(place) > 1 and (os.path.isfile(place) or not os.path.exists(place)):  # noqa: PTH110, PTH113
+            raise UsageError(f"{file} is named for two outputs; give each a name of its own")
+        with _naming_faults(file):
+            check_writable(Path(file))
+    with _pending() as pending:
+        token = _together.set(pending)
+        try:
+            yield
+        except BrokenPipeError:
+            if named:
+                raise OutputError(f"standard output was closed early, so {named[0]} was not written") from None
+            raise
+        finally:
+            _together.reset(token)
+
+
+@contextmanager
 def output_file(path: PathLike | None) -> Iterator[BinaryIO]:
     """A binary file that takes the place of `path` once the block succeeds; gzipped for `.gz`.
 
     None and `-` are standard output.
     """
-    if path is None or path in ("-", "/dev/stdout"):
+    if path is None or _is_standard_output(path):
         with _naming_faults("standard output"), _standard_output() as file:
             yield file
         return
-    with _naming_faults(path), _replacing(Path(path)) as file:
+    with _naming_faults(path), _replacing(path) as file:
         if Path(path).suffix.lower() != ".gz":
             yield file
             return
@@ -55,40 +94,98 @@ def output_file(path: PathLike | None) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def output_folder(path: PathLike) -> Iterator[Path]:
-    """An empty folder whose contents move into `path` once the block succeeds. Other files there are left alone."""
+def output_folder(path: PathLike, *, stale: Sequence[str] = ()) -> Iterator[Path]:
+    """An empty folder whose files replace those in `path`, as one thing, once the block succeeds.
+
+    `stale` names files that an earlier run may have written there, which go unless they are written again.
+    All other files are left alone. Another writer of the folder waits until the block ends.
+    """
     with _naming_faults(path):
-        target = Path(path).resolve()
-        if target.exists() and not target.is_dir():
-            raise OutputError(f"cannot write {path}: it is a file, and this output is a folder")
-        with drafting(target / "qads" if target.exists() else target, folder=True) as draft:
-            try:
-                yield draft
-            except OutputError as error:  # The user knows a file by where it was to go.
-                raise OutputError(str(error).replace(str(draft), str(path))) from None
+        target = Path(os.path.realpath(path))
+        if _final_name(target):
+            target.mkdir(parents=True, exist_ok=True)
+            yield target
+            return
+        if not (existed := target.is_dir()):
             if target.exists():
-                _move_files(draft, Path(path))
-            else:
-                draft.rename(target)
+                raise OutputError(f"cannot write {path}: it is a file, and this output is a folder")
+            check_writable(target)
+        with _pending() as pending:
+            if existed:
+                pending.held.enter_context(sole_writer(target))
+            # Inside the folder if it is there, since it may be a disk of its own.
+            draft = pending.held.enter_context(drafting(target / "qads" if existed else target, folder=True))
+            _draft_folders[draft] = path
+            pending.held.callback(_draft_folders.pop, draft)
+            yield draft
+            swap = swap_files(draft, target, stale) if existed else _create_folder(draft, target, stale)
+            pending.swaps.append((path, swap))
 
 
-def _move_files(draft: Path, target: Path) -> None:
-    """Every place is tried first, so that one file held open does not leave a folder half old and half new."""
-    moves = {file: target / file.relative_to(draft) for file in sorted(draft.rglob("*")) if file.is_file()}
-    for place in moves.values():
-        with _naming_faults(place):
-            place.parent.mkdir(parents=True, exist_ok=True)
-            if not os.access(place.parent, os.W_OK):
-                raise PermissionError
-            _check_writable(place)
-    with uninterrupted():
-        for file, place in moves.items():
-            file.replace(place)
+@contextmanager
+def _pending() -> Iterator[_Pending]:
+    if (outer := _together.get()) is not None:
+        yield outer
+        return
+    with ExitStack() as held:
+        yield (pending := _Pending(held))
+        with ExitStack() as swapped:  # A swap that fails undoes those before it.
+            for name, swap in pending.swaps:
+                with _naming_faults(name):
+                    swapped.enter_context(swap)
 
 
-def _check_writable(path: Path) -> None:
-    if path.is_file() or path.is_dir():
-        path.open("ab").close()
+@contextmanager
+def _create_folder(draft: Path, target: Path, stale: Sequence[str]) -> Iterator[None]:
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(swap_new_folder(draft, target))
+        except OSError:
+            if not target.is_dir():
+                raise
+            stack.enter_context(sole_writer(target))  # Another run has made it meanwhile.
+            stack.enter_context(swap_files(draft, target, stale))
+        yield
+
+
+@contextmanager
+def _replacing(path: PathLike) -> Iterator[BinaryIO]:
+    check_writable(Path(path))  # Now, rather than after an hour's work.
+    if Path(path).exists() and not Path(path).is_file():  # A pipe or a device is written to, never replaced.
+        with Path(path).open("wb") as device:
+            yield device
+        return
+    target = Path(os.path.realpath(path))
+    with _pending() as pending:
+        if _final_name(target):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            draft = target
+        else:
+            draft = pending.held.enter_context(drafting(target))
+        with draft.open("wb", buffering=2**20) as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if draft == target:
+            return
+        if _together.get() is None:
+            draft.replace(target)
+        else:
+            pending.swaps.append((path, swap_file(draft, target)))
+
+
+def _final_name(path: Path) -> Path | None:
+    """Where a path inside a draft folder is to go. Such a path needs no draft of its own."""
+    for draft, folder in list(_draft_folders.items()):
+        if path.is_relative_to(draft):
+            return folder / path.relative_to(draft)
+    return None
+
+
+def _is_standard_output(path: PathLike) -> bool:
+    return path in ("-", "/dev/stdout")
 
 
 @contextmanager
@@ -98,69 +195,28 @@ def _standard_output() -> Iterator[BinaryIO]:
             yield sys.stdout.buffer
         sys.stdout.buffer.flush()
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EFBIG):  # Python would try again at exit, and print a traceback.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if error.errno == errno.EINVAL and sys.platform == "win32":  # How Windows reports a closed pipe.
             raise BrokenPipeError from None
         raise
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
-    if path.exists() and not path.is_file():  # A pipe or a device is written to, never replaced.
-        with path.open("wb") as device:
-            yield device
-        return
-    target = path.resolve()
-    _check_writable(target)  # Now, rather than after an hour's work.
-    with drafting(target) as draft:
-        with draft.open("wb", buffering=2**20) as file, _syncing(file.fileno()):
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield file
-            file.flush()
-        draft.replace(target)
-
-
-@contextmanager
-def _syncing(descriptor: int) -> Iterator[None]:
-    """The file is on the disk by the end. A large one goes there as it grows, rather than all after the work."""
-    done = threading.Event()
-    failures: list[OSError] = []
-
-    def sync() -> None:
-        try:
-            while not done.wait(0.2):
-                # Below this size the next step is better served by finding the whole file in the cache.
-                if os.fstat(descriptor).st_size > 2**27:
-                    os.fsync(descriptor)
-                    if hasattr(os, "posix_fadvise"):  # Gigabytes of output would push all else out of the cache.
-                        os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
-        except OSError as error:  # The system reports a failed write once, so it must not be lost here.
-            failures.append(error)
-
-    thread = threading.Thread(target=sync, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        done.set()
-        thread.join()
-    if failures:
-        raise failures[0]
-    os.fsync(descriptor)
-
-
-@contextmanager
-def _naming_faults(name: PathLike) -> Iterator[None]:
+def _naming_faults(path: PathLike) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
         raise
-    except PermissionError:
-        advice = "close it if Excel or another program has it open, or choose a folder that you may write to"
-        raise OutputError(f"cannot write {name}: permission denied; {advice}") from None
-    except (FileExistsError, NotADirectoryError):
-        raise OutputError(f"cannot write {name}: a part of its path is a file, where a folder is needed") from None
     except OSError as error:
-        raise OutputError(f"cannot write {name}: {error.strerror or error}") from None
+        if error.filename and Path(str(error.filename)).is_relative_to(os.path.realpath(path)):
+            inner = Path(str(error.filename)).relative_to(os.path.realpath(path))
+            path = path if inner.name.startswith(".") or not inner.name else Path(path, inner)
+        raise OutputError(f"cannot write {_final_name(Path(path)) or path}: {_cause(error)}") from None
+
+
+def _cause(error: OSError) -> str:
+    if isinstance(error, PermissionError):
+        advice = "close it if Excel or another program has it open, or choose a folder that you may write to"
+        return f"permission denied; {advice}"
+    if isinstance(error, FileExistsError | NotADirectoryError):
+        return "a part of its path is a file, where a folder is needed"
+    return error.strerror or str(error)
