@@ -8,15 +8,23 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from qads.dataset.io.input import Entry
 from qads.schemas.errors import DataError
 from qads.schemas.records import Post, Record, Session
 
+
+class Parsed(Protocol):
+    """A record, or as much of one as some work needs."""
+
+    @property
+    def id(self) -> str: ...
+
+
 Item = TypeVar("Item", bound=Entry | Session | Post)
 Batch = list[Entry | Record]
-Parse = Callable[[Entry], Record | DataError]
+Parse = Callable[[Entry], Parsed | DataError]
 
 _BATCH_RECORDS = 250
 _BATCH_CHARACTERS = 2_000_000
@@ -24,10 +32,10 @@ _TURN_CHARACTERS = 30  # What a turn weighs besides its text.
 
 
 class Work(NamedTuple):
-    run: Callable[[list[Record]], Any]
+    run: Callable[[list[Any]], Any]
     parse: Parse
 
-    def checked(self, batch: Batch) -> list[Record | DataError]:
+    def checked(self, batch: Batch) -> list[Parsed | DataError]:
         return [self.parse(item) if isinstance(item, Entry) else item for item in batch]
 
 
@@ -62,9 +70,9 @@ def batches_of(items: Iterable[Item]) -> Iterator[list[Item]]:
         yield batch
 
 
-def outcomes_of(records: list[Record | DataError]) -> list[str | DataError]:
+def outcomes_of(records: list[Parsed | DataError]) -> list[str | DataError]:
     """Each record's id, or why there is no record."""
-    return [each if isinstance(each, DataError) else each.id for each in records]
+    return [record if isinstance(record, DataError) else record.id for record in records]
 
 
 def reply_to(work: bytes, batch: bytes) -> bytes:
@@ -74,7 +82,7 @@ def reply_to(work: bytes, batch: bytes) -> bytes:
         try:
             records = _loaded(work).checked(pickle.loads(batch))
             outcomes = outcomes_of(records)
-            if valid := [each for each in records if not isinstance(each, DataError)]:
+            if valid := [record for record in records if not isinstance(record, DataError)]:
                 result = _loaded(work).run(valid)
         except Exception as error:
             error.add_note(f"In a worker: {traceback.format_exc()}")

@@ -46,13 +46,21 @@ class Processes:
         try:
             if not hasattr(self._own, "pipe"):
                 self._own.pipe = self._start()
-                self._own.pipe.send_bytes(self._work)
+                self._greet(self._own.pipe)
             self._own.pipe.send_bytes(batch)
             return self._own.pipe.recv_bytes()
         except (EOFError, OSError):
+            raise ServiceError("a worker process died, perhaps out of memory; try --jobs 1") from None
+
+    def _greet(self, pipe: Connection) -> None:
+        try:
+            pipe.recv_bytes()
+        except (EOFError, OSError):  # It first imports the main script, and ends if that asks for workers again.
             raise ServiceError(
-                "a worker process died or could not start, perhaps out of memory; try --jobs 1"
+                "a worker process could not start; a script that asks for workers must be a file, and do its work "
+                'under `if __name__ == "__main__":`. Or try --jobs 1'
             ) from None
+        pipe.send_bytes(self._work)
 
     def _start(self) -> Connection:
         with self._lock:
@@ -76,11 +84,11 @@ def cores() -> int:
 
 
 def _serve(pipe: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     # The processes already fill the cores. Numerical libraries read this when the work first imports them.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    with suppress(EOFError, OSError):
+    with suppress(EOFError, OSError, KeyboardInterrupt):  # On Windows, Ctrl-C does reach a worker.
+        pipe.send_bytes(b"ready")
         work = pipe.recv_bytes()
         while True:
             pipe.send_bytes(reply_to(work, pipe.recv_bytes()))

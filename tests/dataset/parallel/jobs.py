@@ -2,7 +2,6 @@
 
 import logging
 import os
-import time
 
 from qads.schemas import DataError
 
@@ -11,8 +10,7 @@ def ids(batch):
     return [record.id for record in batch]
 
 
-def slow_pid(batch):
-    time.sleep(0.05)
+def pid(batch):
     return os.getpid()
 
 

@@ -1,5 +1,7 @@
 import multiprocessing
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -9,6 +11,7 @@ from qads.dataset.parallel import map_batches as workers
 from qads.dataset.parallel.batches import batches_of
 from qads.dataset.parallel.map_batches import map_batches
 from qads.dataset.readers.formats import count_lines
+from qads.exports.release.demo import SAMPLE
 from qads.schemas import DataError, ServiceError
 from tests.builders import session
 from tests.dataset.parallel import jobs
@@ -31,7 +34,7 @@ def test_invalid_and_repeated_records_are_skipped_wherever_the_work_runs(corpus,
     records = corpus(lines(0, 300) + lines(7, 8) + lines(300, 600) + all_invalid + lines(600, 610), skip_invalid=True)
     batches = list(map_batches(jobs.ids, records, Workers(jobs=count)))
     assert [len(batch) for batch in batches] == [250, 249, 101, 10]
-    assert [each for batch in batches for each in batch] == [f"s{number}" for number in range(610)]
+    assert [id for batch in batches for id in batch] == [f"s{number}" for number in range(610)]
     assert records.skipped == 501
 
 
@@ -46,12 +49,19 @@ def test_a_worker_that_dies_is_named(corpus):
         list(map_batches(jobs.die, corpus(lines(0, 1)), Workers(jobs=2)))
 
 
-@pytest.mark.parametrize(("worth", "elsewhere"), [(1000, False), (0, True)])
-def test_by_default_workers_start_only_for_long_work(corpus, monkeypatch, worth, elsewhere):
+@pytest.mark.parametrize(("least", "sized", "here"), [(751, True, 3), (750, True, 0), (500, False, 2)])
+def test_by_default_workers_start_only_for_large_input(corpus, monkeypatch, least, sized, here):
     monkeypatch.setattr(workers, "cores", lambda: 2)
-    monkeypatch.setattr(workers, "_SECONDS_WORTH_WORKERS", worth)
-    pids = list(map_batches(jobs.slow_pid, corpus(lines(0, 2500)), Workers(jobs=None)))
-    assert (pids[0], pids[-1] != os.getpid()) == (os.getpid(), elsewhere)
+    records = corpus(lines(0, 750))
+    pids = list(map_batches(jobs.pid, records if sized else iter(records), Workers(jobs=None), workers_from=least))
+    assert [pid == os.getpid() for pid in pids] == [True] * here + [False] * (3 - here)
+
+
+def test_a_missing_main_guard_is_named(tmp_path):
+    script = f"from qads.dataset import *\nwrite_pairs({str(SAMPLE)!r}, None, workers=Workers(jobs=2))"
+    (tmp_path / "script.py").write_text(script)
+    error = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True).stderr
+    assert 'if __name__ == "__main__":' in error.splitlines()[-1] and "memory" not in error
 
 
 def test_large_records_make_small_batches_in_any_form():
