@@ -29,7 +29,7 @@ def measure(arguments: list[str], source: Path, kind: str) -> tuple[float, float
         watched = psutil.Process(process.pid)
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
-                peak = max(peak, sum(each.memory_info().rss for each in [watched, *watched.children(recursive=True)]))
+                peak = max(peak, sum(part.memory_info().rss for part in [watched, *watched.children(recursive=True)]))
             with suppress(subprocess.TimeoutExpired):
                 process.wait(0.1)
         if process.returncode:

@@ -1,12 +1,32 @@
 """Which of a record's labellings is written out, and the count of how that went."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal, Protocol, TypeVar
 
 from qads.schemas.errors import DataError
 from qads.schemas.records import Labelling, Record
+from qads.schemas.rules import Tag
 
 log = logging.getLogger(__name__)
+
+
+class _Tagged(Protocol):
+    tags: list[Tag | None]
+
+
+Source = Literal["gold", "prediction"]
+L = TypeVar("L", bound=_Tagged)
+
+
+def chosen_labelling(gold: L | None, annotations: Sequence[L], prediction: L | None) -> tuple[L | None, Source | None]:
+    """The gold, or else the only annotator's complete labelling, or else the prediction."""
+    if gold:
+        return gold, "gold"
+    if len(annotations) == 1 and None not in annotations[0].tags:
+        return annotations[0], "gold"
+    return (prediction, "prediction") if prediction else (None, None)
 
 
 @dataclass
@@ -18,15 +38,14 @@ class LabelSources:
     unlabelled: int = 0
 
     def choose(self, record: Record) -> Labelling | None:
-        """The gold where there is any, and else the prediction."""
-        labelling = record.gold or record.complete_gold or record.prediction
-        if labelling is None:
-            self.unlabelled += 1
-        elif labelling is record.prediction:
-            self.predicted += 1
-        else:
-            self.gold += 1
+        labelling, source = chosen_labelling(record.gold, record.annotations, record.prediction)
+        self.count(source)
         return labelling
+
+    def count(self, source: Source | None) -> None:
+        self.gold += source == "gold"
+        self.predicted += source == "prediction"
+        self.unlabelled += source is None
 
     def add(self, other: "LabelSources") -> None:
         self.gold += other.gold

@@ -94,7 +94,7 @@ def _count_answers(stats: CorpusStats, roles: list[str], gold: Labelling) -> Non
     stats.counts.update(answered_questions=len(answers), split_answers=sum(n > 1 for n in answers.values()))
     for link in gold.links:
         stats.distances[distance_group(link)] += 1
-    asked: Counter[str] = Counter()
+    asked: Counter[str] = Counter()  # Counts `candidate_pairs` without listing them.
     for role, tag in zip(roles, gold.tags):
         if tag == "Q":
             asked[role] += 1

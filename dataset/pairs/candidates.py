@@ -1,12 +1,16 @@
-"""A session cut down to what its pairs are made from. The pairs are far larger, so this is what workers send back."""
+"""A session cut down to what its pairs are made from. The pairs are far larger, so this is what workers send back.
+
+The writers apply `schemas.rules.candidate_pairs` in forms of their own, for speed, and are tested against it.
+"""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from qads.dataset.labels.choice import LabelSources
+from qads.dataset.pairs.session_view import SessionView, view_of
 from qads.schemas.errors import DataError, UsageError
 from qads.schemas.limits import MAX_TURNS
-from qads.schemas.records import Labelling, Post, Record, Session
+from qads.schemas.records import Labelling, Record, Session
 from qads.schemas.rules import Link
 
 MAX_HISTORY_TURNS = 500
@@ -39,10 +43,10 @@ class PairShape(NamedTuple):
         return COLUMNS + HISTORY_COLUMNS if self.history else COLUMNS
 
 
-def pair_turns(session: Session, labelling: Labelling, shape: PairShape) -> PairTurns:
-    if shape.history and shape.max_distance is None and len(session.turns) > MAX_HISTORY_TURNS:
+def pair_turns(session: Session | SessionView, labelling: Labelling, shape: PairShape) -> PairTurns:
+    if shape.history and shape.max_distance is None and len(session.texts) > MAX_HISTORY_TURNS:
         raise DataError(
-            f"record {session.id} has {len(session.turns):,} turns, and history grows with the cube of the length; "
+            f"record {session.id} has {len(session.texts):,} turns, and history grows with the cube of the length; "
             f"over {MAX_HISTORY_TURNS} turns, give --max-distance N or --no-history"
         )
     tags: list[Any] = labelling.tags
@@ -52,11 +56,11 @@ def pair_turns(session: Session, labelling: Labelling, shape: PairShape) -> Pair
     return PairTurns(session.id, session.roles, session.texts, "".join(tags), labelling.links)
 
 
-def labelled_turns(shape: PairShape, records: Iterable[Record]) -> tuple[list[PairTurns], LabelSources]:
+def labelled_turns(shape: PairShape, records: Iterable[Record | SessionView]) -> tuple[list[PairTurns], LabelSources]:
     sessions, sources = [], LabelSources()
     for record in records:
-        if isinstance(record, Post):  # Not `only_sessions`: what `quick_entry` reads is no instance of Session.
-            raise DataError(f"record {record.id} is a post, and build-pairs takes sessions")
-        if labelling := sources.choose(record):
-            sessions.append(pair_turns(record, labelling, shape))
+        session = view_of(record, "build-pairs")
+        sources.count(session.source)
+        if session.labelling:
+            sessions.append(pair_turns(session, session.labelling, shape))
     return sessions, sources

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from itertools import groupby, islice
 from pathlib import Path
@@ -12,32 +12,41 @@ import orjson
 from qads.dataset.io.output import PathLike, output_file
 from qads.dataset.readers.corpus import only_sessions
 from qads.exports.formats.registry import Tally
+from qads.schemas import meta
 from qads.schemas.errors import DataError
 from qads.schemas.records import Record, Session
 
 
 def write_chat(records: Iterable[Record], path: PathLike | None, *, asker: str | None = None) -> Tally:
     """`asker` is the role that becomes the user; all others become the assistant."""
-    tally = Tally()
+    tally, check = Tally(), RoleCheck(asker)
     with output_file(path) as file:
-        for session in require_role(only_sessions(records, "--to chat"), asker):
+        for session in only_sessions(records, "--to chat"):
+            check.see(session.roles)
             if messages := _messages(session, asker, tally.dropped):
                 file.write(orjson.dumps({"id": session.id, "messages": messages}) + b"\n")
                 tally.written["sessions"] += 1
             else:
                 tally.dropped["sessions with no reply to the user"] += 1
+        check.require_seen()
     return tally
 
 
-def require_role(sessions: Iterable[Session], asker: str | None) -> Iterator[Session]:
-    """The sessions, and then an error if `asker` spoke in none, since it must have been mistyped."""
-    roles: dict[str, None] = {}
-    for session in sessions:
-        if asker is not None and asker not in roles:
-            roles |= dict.fromkeys(session.roles)
-        yield session
-    if roles and asker not in roles:
-        raise DataError(f"no turn has the role {asker}; give --asker one of {', '.join(islice(roles, 10))}")
+class RoleCheck:
+    """An `--asker` who speaks in no session must have been mistyped."""
+
+    def __init__(self, asker: str | None) -> None:
+        self._asker = asker
+        self._roles: dict[str, None] = {}
+
+    def see(self, roles: list[str]) -> None:
+        if self._asker is not None and self._asker not in self._roles:
+            self._roles |= dict.fromkeys(roles)
+
+    def require_seen(self) -> None:
+        if self._roles and self._asker not in self._roles:
+            known = ", ".join(islice(self._roles, 10))
+            raise DataError(f"no turn has the role {self._asker}; give --asker one of {known}")
 
 
 def _messages(session: Session, asker: str | None, dropped: Counter[str]) -> list[dict[str, str]]:
@@ -55,8 +64,8 @@ def _messages(session: Session, asker: str | None, dropped: Counter[str]) -> lis
     dropped["turns before the user's first"] += len(opening)
     dropped["turns after the last reply"] += len(closing)
     messages = [{"role": "user" if user else "assistant", "content": "\n".join(texts)} for user, texts in runs]
-    system = session.meta.get("system")
-    return [{"role": "system", "content": system}, *messages] if isinstance(system, str) else messages
+    system = meta.SYSTEM.get(session)
+    return [{"role": "system", "content": system}, *messages] if system else messages
 
 
 def _side(role: str) -> str | None:

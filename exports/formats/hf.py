@@ -12,11 +12,12 @@ from qads.dataset.labels.choice import LabelSources
 from qads.dataset.labels.segments import segment_contexts
 from qads.dataset.pairs.candidates import PairShape, PairTurns, pair_turns
 from qads.dataset.pairs.parquet import write_parquet
+from qads.dataset.pairs.session_view import view_of
 from qads.dataset.parallel.batches import batches_of
 from qads.dataset.readers.corpus import Corpus
 from qads.exports.formats import parquet
 from qads.exports.formats.pseudonyms import Pseudonyms
-from qads.exports.formats.qa import qa_rows
+from qads.exports.formats.qa import QaFilter
 from qads.exports.formats.registry import Tally
 from qads.schemas.errors import DataError, OutputError, UsageError
 from qads.schemas.records import Labelling, Post, Record
@@ -87,14 +88,8 @@ def _splits_of(records: Iterable[Record]) -> dict[str, Iterable[Record]]:
     if isinstance(records, Corpus):
         names = [path.name.lower().partition(".")[0] for path in records.paths]
         if names and len(set(names)) == len(records.inputs) and set(names) <= set(_SPLITS):
-            return {name: _one_file(records, names.index(name)) for name in _SPLITS if name in names}
+            return {name: records.records_of(records.inputs[names.index(name)]) for name in _SPLITS if name in names}
     return {"train": records}
-
-
-def _one_file(corpus: Corpus, number: int) -> Iterator[Record]:
-    part = Corpus([corpus.inputs[number]], corpus.options)
-    yield from part
-    corpus.skipped += part.skipped
 
 
 def _write_split(
@@ -120,7 +115,7 @@ def _write_split(
                 for segment in _segment_rows(record, labelling):
                     add("segments", segment)
             else:
-                for row in qa_rows(record, labelling, Counter()):
+                for row in QaFilter().rows(view_of(record, "--to hf")):
                     add("qa", row._asdict())
                 yield pair_turns(record, labelling, shape)
 

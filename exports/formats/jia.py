@@ -1,23 +1,23 @@
 """The session file of Jia et al. (2020), and beside it the pair file that their trainer reads."""
 
 import json
-import logging
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from qads.dataset.io.output import PathLike, output_file, output_folder
+from qads.dataset.io.output import PathLike, output_file, written_together
 from qads.dataset.io.spool import second_pass
 from qads.dataset.labels.choice import LabelSources
 from qads.dataset.labels.numbered_tags import numbered_tags
-from qads.dataset.language import HAN
+from qads.dataset.language import HAN, chinese_tokenizer
 from qads.dataset.pairs.candidates import PairShape, PairTurns, pair_turns
 from qads.dataset.readers.corpus import only_sessions
 from qads.exports.formats.registry import Tally
 from qads.schemas.errors import UsageError
 from qads.schemas.records import Record, Session
+from qads.schemas.rules import candidate_pairs
 
 _JOINED = re.compile(f"{HAN.pattern}(?={HAN.pattern})")
 _SPACED = re.compile(f"{HAN.pattern} +(?={HAN.pattern})")
@@ -35,9 +35,9 @@ def write_jia(
     pair_file = re.sub(r"(\.\w+)?(\.gz)?$", r"-pairs\g<0>", target.name, count=1)
     with (
         second_pass(only_sessions(records, "--to jia"), _split_already) as (split, sessions),
-        output_folder(target.parent) as draft,
-        _json_list(draft / target.name, b'{"data":[', b"]}") as add_session,
-        _json_list(draft / pair_file, b"[", b"]") as add_pair,
+        written_together(),
+        _json_list(target, b'{"data":[', b"]}") as add_session,
+        _json_list(target.with_name(pair_file), b"[", b"]") as add_pair,
     ):
         for number, session in enumerate(sessions, 1):
             texts = session.texts if split else list(map(_words, session.texts))
@@ -67,31 +67,28 @@ def _split_already(sessions: Iterable[Session]) -> bool:
 def _words(text: str) -> str:
     if not HAN.search(text):
         return text
-    import jieba
-
-    jieba.setLogLevel(logging.WARNING)
-    return " ".join(word for word in jieba.cut(text) if not word.isspace())
+    return " ".join(word for word in chinese_tokenizer().cut(text) if not word.isspace())
 
 
 def _pairs(number: int, session: PairTurns, shape: PairShape) -> Iterator[dict[str, Any]]:
     """In the authors' order: by candidate, then by question."""
     roles, texts, links = session.roles, session.texts, set(session.links)
-    questions = [turn for turn, tag in enumerate(session.tags) if tag == "Q"]
     reach = shape.reach
-    for candidate in (turn for turn, tag in enumerate(session.tags) if tag in "AO"):
-        for question in (q for q in questions if 0 < candidate - q <= reach and roles[q] != roles[candidate]):
-            between = range(question + 1, candidate) if shape.history else ()
-            yield {
-                "sessionID": number,
-                "sentence1ID": question,
-                "sentence2ID": candidate,
-                "sentence1": texts[question],
-                "sentence2": texts[candidate],
-                "distance": candidate - question,
-                "gold_label": str((candidate, question) in links),
-                "historyQ": [texts[turn] for turn in between if roles[turn] == roles[question]],
-                "historyA": [texts[turn] for turn in between if roles[turn] != roles[question]],
-            }
+    for candidate, question in candidate_pairs(roles, [tag == "Q" for tag in session.tags]):
+        if candidate - question > reach or session.tags[candidate] == "-":
+            continue
+        between = range(question + 1, candidate) if shape.history else ()
+        yield {
+            "sessionID": number,
+            "sentence1ID": question,
+            "sentence2ID": candidate,
+            "sentence1": texts[question],
+            "sentence2": texts[candidate],
+            "distance": candidate - question,
+            "gold_label": str((candidate, question) in links),
+            "historyQ": [texts[turn] for turn in between if roles[turn] == roles[question]],
+            "historyA": [texts[turn] for turn in between if roles[turn] != roles[question]],
+        }
 
 
 @contextmanager

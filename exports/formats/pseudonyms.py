@@ -42,7 +42,7 @@ class Pseudonyms:
             self.name(labelling.by)
         prediction = record.prediction
         changes = {
-            "annotations": [self._labelling(each, self.name(each.by)) for each in record.annotations],
+            "annotations": [self._labelling(labelling, self.name(labelling.by)) for labelling in record.annotations],
             "gold": record.gold and self._labelling(record.gold, self.name(record.gold.by)),
             "prediction": prediction and self._labelling(prediction, self._within(prediction.by, True)),
             "meta": self._within(record.meta, False),
@@ -55,9 +55,9 @@ class Pseudonyms:
     def _within(self, value: Any, of_labelling: bool) -> Any:
         """A labelling's `meta` can only name annotators; a record's is the user's, where `Li` may be anyone."""
         if isinstance(value, dict):
-            return {self._within(key, of_labelling): self._within(each, of_labelling) for key, each in value.items()}
+            return {self._within(key, of_labelling): self._within(item, of_labelling) for key, item in value.items()}
         if isinstance(value, list):
-            return [self._within(each, of_labelling) for each in value]
+            return [self._within(item, of_labelling) for item in value]
         if not isinstance(value, str):
             return value
         if not of_labelling:

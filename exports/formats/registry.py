@@ -56,4 +56,6 @@ def export(records: Iterable["Record"], path: str | PathLike[str] | None, *, to:
     if unknown := sorted(options.keys() - signature(write).parameters.keys()):
         flags = ("--no-history" if name == "history" else f"--{name.replace('_', '-')}" for name in unknown)
         raise UsageError(f"--to {to} has no use for {' or '.join(flags)}")
-    return write(records, path, **options)
+    from qads.dataset.readers.corpus import as_records
+
+    return write(as_records(records), path, **options)

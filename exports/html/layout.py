@@ -24,7 +24,7 @@ class Bar(NamedTuple):
     @property
     def label(self) -> str:
         """The name, cut to fit, since SVG does not wrap. A Chinese character is twice as wide as a letter."""
-        widths = accumulate(1 + (unicodedata.east_asian_width(each) in "WF") for each in self.name)
+        widths = accumulate(1 + (unicodedata.east_asian_width(character) in "WF") for character in self.name)
         fitting = sum(width <= _LABEL_WIDTH for width in widths)
         return self.name if fitting == len(self.name) else self.name[: fitting - 1] + "…"
 

@@ -51,7 +51,7 @@ def write_evaluation_page(evaluation: Evaluation, path: PathLike) -> None:
         Section(f"The worst {evaluation.of}", worst and [about + marks_key(evaluation.of), *worst]),
     ]
     tiles.append(Tile(evaluation.of.capitalize(), f"{evaluation.records:,}", "scored against gold"))
-    write_page(path, "Evaluation", sections, tiles=tiles, lead=[f"{each}." for each in evaluation.warnings])
+    write_page(path, "Evaluation", sections, tiles=tiles, lead=[f"{warning}." for warning in evaluation.warnings])
 
 
 def marks_key(of: str) -> str:
@@ -80,7 +80,7 @@ def evaluation_blocks(evaluation: Evaluation) -> list[Block]:
         bars = [_score(result, evaluation.headline) for result in results]
         charts.append(BarChart(f"Link F1, {condition}", bars, range(0, 101, 25), "Whiskers are 95% intervals."))
         if evaluation.of == "sessions":
-            recalls = {r.model: [_score(r, f"recall_at_{each}").value for each in DISTANCES] for r in results}
+            recalls = {r.model: [_score(r, f"recall_at_{distance}").value for distance in DISTANCES] for r in results}
             lines.append(LineChart(f"Recall by distance, {condition}", DISTANCES, recalls))
     return [*charts, *lines, *evaluation.tables()]
 

@@ -39,17 +39,17 @@ def named_labellings(record: Record) -> dict[str, Labelling]:
     """All that the record has, by the heading of each one's column."""
     named = [("gold", record.gold), ("prediction", record.prediction)]
     named += [(f"{a.by} (annotator)" if a.by in dict(named) else a.by, a) for a in record.annotations]
-    return {name: each for name, each in named if each}
+    return {name: labelling for name, labelling in named if labelling}
 
 
 def view_record(
     record: Record, labellings: Mapping[str, Labelling], flagged: Collection[int] = (), note: str = ""
 ) -> RecordView:
-    shown = {name: each for name, each in labellings.items() if each.tags}
-    asked = {i for each in shown.values() for i, tag in enumerate(each.tags) if tag == "Q"}
-    asked.update(question for each in shown.values() for _, question in each.links)
+    shown = {name: labelling for name, labelling in labellings.items() if labelling.tags}
+    asked = {i for labelling in shown.values() for i, tag in enumerate(labelling.tags) if tag == "Q"}
+    asked.update(question for labelling in shown.values() for _, question in labelling.links)
     colours = {question: rank % _COLOURS for rank, question in enumerate(sorted(asked))}
-    marks = [_marks(each, colours) for each in shown.values()]
+    marks = [_marks(labelling, colours) for labelling in shown.values()]
 
     lanes: list[list[Mark | None]] = []
     segments = {}
@@ -61,14 +61,14 @@ def view_record(
     else:
         texts = record.clauses or [text for text in (record.title, record.description) if text]
         roles = [""] * len(texts)
-        for name, each in shown.items():
+        for name, labelling in shown.items():
             if name in ("gold", "prediction") or len(shown) == 1:
-                stored = record.segments if each is record.prediction else None
-                found = segments_of(record, each) if stored is None else stored
+                stored = record.segments if labelling is record.prediction else None
+                found = segments_of(record, labelling) if stored is None else stored
                 segments[name] = [(segment.text, colours.get(segment.question, 0)) for segment in found]
     sides = {role: side % 2 for side, role in enumerate(dict.fromkeys(roles))}
     rows = [
-        Row(role, sides[role], text, [each[i] for each in marks], [lane[i] for lane in lanes], i in flagged)
+        Row(role, sides[role], text, [column[i] for column in marks], [lane[i] for lane in lanes], i in flagged)
         for i, (role, text) in enumerate(zip(roles, texts))
     ]
     return RecordView(record.id, note, list(shown), rows, segments)

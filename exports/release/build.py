@@ -14,7 +14,7 @@ from qads.dataset.io.output import PathLike, output_folder
 from qads.dataset.io.spool import Spool, spooling
 from qads.dataset.metrics.statistics import corpus_stats
 from qads.dataset.pairs.writer import write_pairs
-from qads.dataset.readers.corpus import Corpus, read_records
+from qads.dataset.readers.corpus import Corpus, as_records, read_records
 from qads.dataset.splits.manifest import SPLITS
 from qads.dataset.splits.writer import write_splits
 from qads.exports.formats.hf import refuse_foreign_card, write_hf
@@ -57,10 +57,11 @@ def build_dataset(
     `method` is that of `adjudicate`; by default it is the one that made the records' gold, or else the vote.
     `cleaning` is the file that `qads clean --report` saved. Annotators get pseudonyms in every file.
     """
+    records = as_records(records)
     refuse_foreign_card(folder, MARK, "build")
     cleaned = read_report(cleaning).summary() if cleaning else None
     provenance = Provenance()
-    with output_folder(folder) as draft, spooling() as spool:
+    with output_folder(folder, stale=_OPTIONAL_FILES) as draft, spooling() as spool:
         of, names, earlier_method = _set_aside(records, spool)
         method = method or earlier_method
         published = _published(spool, names, method, provenance)
@@ -93,8 +94,6 @@ def build_dataset(
         )
         write_card(report, draft / "README.md")
         write_dataset_page(report, draft / "report.html")
-    for stale in set(_OPTIONAL_FILES) - report.checksums.keys():
-        Path(folder, stale).unlink(missing_ok=True)
     return report
 
 
@@ -108,7 +107,7 @@ def _set_aside(records: Iterable[Record], spool: Spool) -> tuple[str, Pseudonyms
         kinds.add(kind_of(record))
         if len(kinds) > 1:
             raise DataError(f"record {record.id}: sessions and posts are mixed; build each kind by itself")
-        names.update(each.by for each in [*record.annotations, record.gold] if each)
+        names.update(labelling.by for labelling in [*record.annotations, record.gold] if labelling)
         method = "weighted" if outcome(record) == "weighted" else method
     if not kinds:
         raise DataError("there are no records to build from")
@@ -130,4 +129,4 @@ def _checksums(folder: Path) -> dict[str, str]:
     for path in (path for path in folder.rglob("*") if path.is_file() and path.name != "README.md"):
         with path.open("rb") as file:
             checksums[path.relative_to(folder).as_posix()] = hashlib.file_digest(file, "sha256").hexdigest()
-    return dict(sorted(checksums.items(), key=lambda each: (each[0].count("/"), each[0])))
+    return dict(sorted(checksums.items(), key=lambda item: (item[0].count("/"), item[0])))

@@ -32,7 +32,7 @@ def write_card(report: BuildReport, path: PathLike) -> None:
 
 def write_dataset_page(report: BuildReport, path: PathLike) -> None:
     tiles = stats_tiles(report.stats)
-    if report.agreement.figures["compared"]:
+    if report.agreement.figures.compared:
         tiles += agreement_tiles(report.agreement)[:2]
     write_page(path, report.title, _sections(report, details=True), tiles=tiles, lead=_lead(report))
 
@@ -47,7 +47,7 @@ def _lead(report: BuildReport) -> list[str]:
     if modelled:
         which = "All" if modelled == counts["records"] else f"{modelled:,}"
         lead.append(f"{which} {report.of} are model-labelled: their labels are a model's, and not people's.")
-    return lead + [f"Warning: {each}." for each in report.evaluation.warnings]
+    return lead + [f"Warning: {warning}." for warning in report.evaluation.warnings]
 
 
 def _sections(report: BuildReport, details: bool) -> list[Section]:
@@ -96,7 +96,7 @@ def _labels(report: BuildReport) -> Iterator[Block]:
 def _agreement(report: BuildReport, details: bool) -> Iterator[Block]:
     agreement = report.agreement
     yield " ".join(agreement.summary())
-    if agreement.figures["compared"]:
+    if agreement.figures.compared:
         yield agreement.headline()._replace(title="Overall")
         yield agreement.method()
         yield from agreement_charts(agreement)
@@ -116,7 +116,7 @@ def _build(report: BuildReport) -> Iterator[Block]:
 
 
 def _counted(title: str, columns: list[str], counts: dict[str, int], note: str = "") -> Table:
-    rows = [[name, f"{count:,}"] for name, count in sorted(counts.items(), key=lambda each: (-each[1], each[0]))]
+    rows = [[name, f"{count:,}"] for name, count in sorted(counts.items(), key=lambda item: (-item[1], item[0]))]
     more = f"And {len(rows) - _ROWS:,} more. " if len(rows) > _ROWS else ""
     return Table(title, columns, rows[:_ROWS], (more + note).strip())
 

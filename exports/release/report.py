@@ -12,6 +12,7 @@ from qads.baselines.evaluation_report import Evaluation
 from qads.dataset.io.reports import Table
 from qads.dataset.metrics.statistics import CorpusStats
 from qads.dataset.splits.writer import SplitReport
+from qads.schemas import meta
 from qads.schemas.records import Record
 
 _MOST_SOURCES = 1_000
@@ -34,15 +35,14 @@ class Provenance:
             self.left_out += 1
             return False
         self.outcomes.count(record)
-        source = str(record.meta.get("source") or "")
+        source = meta.SOURCE.get(record) or ""
         # Where each record names a source of its own, the count must not grow with the corpus.
         self.sources[source if source in self.sources or len(self.sources) < _MOST_SOURCES else "others"] += 1
-        if isinstance(cleaning := record.meta.get("cleaning"), dict):
-            self.cleaning.update({reason: count for reason, count in cleaning.items() if isinstance(count, int)})
+        self.cleaning.update(meta.CLEANING.get(record) or {})
         deciders = [record.gold] if outcome(record) in ("review", "given") else opinions(record) or [record.gold]
         labellings = opinions(record) + deciders
-        self.labellers.update({each.by for each in labellings})
-        self.models.update(each.by for each in labellings if by_model(each))
+        self.labellers.update({labelling.by for labelling in labellings})
+        self.models.update(labelling.by for labelling in labellings if by_model(labelling))
         self.model_labelled += all(map(by_model, deciders))
         return True
 
@@ -87,7 +87,7 @@ class BuildReport:
     def tables(self) -> list[Table]:
         """A summary: the card and the page have the rest."""
         agreement = self.agreement.headline()
-        if not self.agreement.figures["compared"]:
+        if not self.agreement.figures.compared:
             agreement = Table("Agreement", [], [], self.agreement.summary()[0])
         scores: dict[str, list[str]] = {}
         for result in self.evaluation.results:

@@ -9,25 +9,25 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qads.dataset import write_records
+from qads.dataset import corpus_stats, write_records
 from qads.dataset.pairs import jsonl_csv, parquet
 from qads.dataset.pairs.writer import write_pairs
 from qads.dataset.readers.tables.layout import unescape_cell
 from qads.schemas import DataError, Post, UsageError
+from qads.schemas.rules import candidate_pairs
 from tests.builders import labelling, session, sessions
 
 
 def by_definition(record, history, max_distance):
     roles, texts, gold = record.roles, record.texts, record.gold
-    for q in range(len(roles)):
-        for c in range(q + 1, len(roles)):
-            if gold.tags[q] == "Q" != gold.tags[c] and roles[q] != roles[c] and c - q <= (max_distance or c):
-                pair = {"session": record.id, "question": q, "candidate": c, "distance": c - q}
-                pair |= {"label": (c, q) in gold.links, "question_text": texts[q], "candidate_text": texts[c]}
-                if history:
-                    pair["asker_history"] = [texts[i] for i in range(q + 1, c) if roles[i] == roles[q]]
-                    pair["responder_history"] = [texts[i] for i in range(q + 1, c) if roles[i] != roles[q]]
-                yield pair
+    for q, c in sorted((q, c) for c, q in candidate_pairs(roles, [tag == "Q" for tag in gold.tags])):
+        if c - q <= (max_distance or c):
+            pair = {"session": record.id, "question": q, "candidate": c, "distance": c - q}
+            pair |= {"label": (c, q) in gold.links, "question_text": texts[q], "candidate_text": texts[c]}
+            if history:
+                pair["asker_history"] = [texts[i] for i in range(q + 1, c) if roles[i] == roles[q]]
+                pair["responder_history"] = [texts[i] for i in range(q + 1, c) if roles[i] != roles[q]]
+            yield pair
 
 
 def read(path):
@@ -44,7 +44,7 @@ def read(path):
 
 
 @given(
-    st.tuples(sessions(id="a"), sessions(id='=b%d"'), sessions(id="会话")),
+    st.tuples(sessions(id="a", also_answers=True), sessions(id='=b%d"'), sessions(id="会话")),
     st.booleans(),
     st.none() | st.integers(1, 5),
     st.booleans(),
@@ -52,6 +52,7 @@ def read(path):
 def test_each_kind_of_file_holds_the_pairs_as_defined(tmp_path_factory, records, history, max_distance, small_pieces):
     folder = tmp_path_factory.mktemp("pairs")
     expected = [pair for record in records for pair in by_definition(record, history, max_distance)]
+    assert max_distance or corpus_stats(records).counts["pairs"] == len(expected)
     with pytest.MonkeyPatch.context() as patch:
         if small_pieces:
             patch.setattr(parquet, "_PAIRS_AT_ONCE", 5)

@@ -1,12 +1,12 @@
 import json
 
-import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qads.dataset.io.input import Entry
-from qads.dataset.pairs import fast_parser as quick_parsing
+from qads.dataset.pairs import session_view
+from qads.dataset.pairs.session_view import SessionView, parse_view, view_of
 from qads.dataset.readers.corpus import check_entry
 from qads.schemas import DataError, Labelling, Session, Turn
 from tests.builders import sessions
@@ -22,7 +22,7 @@ def places(value):
 
 @pytest.mark.parametrize(
     ("quick", "model"),
-    [(quick_parsing._Session, Session), (quick_parsing._Turn, Turn), (quick_parsing._Labelling, Labelling)],
+    [(session_view._Session, Session), (session_view._Turn, Turn), (session_view._Labelling, Labelling)],
 )
 def test_it_keeps_up_with_the_records(quick, model):
     assert set(quick.__struct_fields__) == set(model.model_fields)
@@ -31,18 +31,16 @@ def test_it_keeps_up_with_the_records(quick, model):
 
 
 @settings(max_examples=200)
-@given(sessions(annotators=1), st.randoms())
-def test_it_accepts_and_refuses_what_a_session_does(record, random):
+@given(sessions(annotators=1, also_answers=True), st.sampled_from(["gold", "prediction"]), st.randoms())
+def test_it_accepts_and_refuses_what_a_session_does(record, field, random):
     data = record.model_dump(mode="json")
-    assert isinstance(quick_parsing.quick_entry(Entry("line 1", json.dumps(data))), msgspec.Struct)
+    data[field] = data.pop("gold") | {"scores": [0.5] * len(record.turns)}
+    assert isinstance(parse_view(Entry("line 1", json.dumps(data))), SessionView)
     holder, key = random.choice(list(places(data)))
     holder["unknown" if isinstance(holder, dict) and random.random() < 0.1 else key] = random.choice(ODD_VALUES)
     entry = Entry("line 1", json.dumps(data))
-    quick, full = quick_parsing.quick_entry(entry), check_entry(entry)
+    quick, full = parse_view(entry), check_entry(entry)
     if isinstance(full, DataError):
         assert str(quick) == str(full)
     else:
-        assert quick.id == full.id
-        assert (quick.roles, quick.texts) == (full.roles, full.texts)
-        for ours, theirs in (quick.gold, full.gold), (quick.complete_gold, full.complete_gold):
-            assert (ours and (ours.tags, ours.links)) == (theirs and (theirs.tags, theirs.links))
+        assert view_of(quick, "") == view_of(full, "")
