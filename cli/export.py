@@ -19,10 +19,13 @@ if TYPE_CHECKING:
 @click.option("--asker", metavar="ROLE", help="qa: keep only this role's questions. chat: the role that is the user.")
 @click.option("--min-score", type=click.FloatRange(0, 1), metavar="P", help="qa: leave out less certain predictions.")
 @click.option("--keep-unanswered", is_flag=True, default=None, help="qa: give unanswered questions a row too.")
+@click.option("--keep-rituals", is_flag=True, default=None, help='qa: keep questions such as "Anything else?".')
+@click.option("--meta", multiple=True, metavar="FIELD", help="qa: add this field of meta as a column; may be repeated.")
+@click.option("--no-id", is_flag=True, help="chat: write only `messages`, as OpenAI's fine-tuning takes them.")
 @no_history
 @max_distance
 @reads_records()
-def command(records: Corpus, to: str, output: str | None, no_history: bool, **options: Any) -> None:
+def command(records: Corpus, to: str, output: str | None, no_history: bool, no_id: bool, **options: Any) -> None:
     """Write records in another tool's format.
 
     \b
@@ -39,7 +42,9 @@ def command(records: Corpus, to: str, output: str | None, no_history: bool, **op
     Example:
       qads export matched.jsonl --to qa --min-score 0.6 -o questions.xlsx
     """
-    given = {name: value for name, value in options.items() if value is not None}
+    given = {name: value for name, value in options.items() if value not in (None, ())}
     if no_history:
         given["history"] = False
+    if no_id:
+        given["ids"] = False
     note(str(export(records, output, to=to, **given)))

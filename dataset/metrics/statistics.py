@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from qads.dataset.io.reports import Table
+from qads.schemas import meta
 from qads.schemas.records import Labelling, Record, Session
 from qads.schemas.rules import Link
 
@@ -22,9 +23,12 @@ _ROWS = [
     ("annotated", "Records with annotations", None),
     ("labelled", "Records with complete gold", None),
     ("questions", "Questions", "labelled"),
+    ("problems", "Questions that state a problem", "labelled"),
+    ("rituals", "Ritual questions", "labelled"),
     ("answered_questions", "Questions with an answer", "labelled"),
     ("split_answers", "Questions answered in several turns", "labelled"),
     ("links", "Links", "labelled"),
+    ("also_answers", "Further links, from turns that also ask", "labelled"),
     ("duplicates", "Duplicate clauses", "labelled"),
     ("pairs", "Q-NQ pairs", "labelled"),
 ]
@@ -90,8 +94,10 @@ def corpus_stats(records: Iterable[Record]) -> CorpusStats:
 
 
 def _count_answers(stats: CorpusStats, roles: list[str], gold: Labelling) -> None:
-    answers = Counter(question for _, question in gold.links)
+    answers = Counter(question for _, question in gold.all_links)
     stats.counts.update(answered_questions=len(answers), split_answers=sum(n > 1 for n in answers.values()))
+    stats.counts.update(problems=len(meta.PROBLEMS.get(gold) or ()), rituals=len(meta.RITUALS.get(gold) or ()))
+    stats.counts["also_answers"] += len(gold.also_answers)
     for link in gold.links:
         stats.distances[distance_group(link)] += 1
     asked: Counter[str] = Counter()  # Counts `candidate_pairs` without listing them.

@@ -15,7 +15,7 @@ from qads.dataset.labels.choice import Source, chosen_labelling
 from qads.dataset.readers.corpus import check_entry
 from qads.schemas.errors import DataError
 from qads.schemas.limits import MAX_CHARACTERS, MAX_TURNS
-from qads.schemas.records import Labelling, Post, Record
+from qads.schemas.records import Labelling, Post, Record, Turn
 from qads.schemas.rules import Link, Tag, session_faults
 
 _Name = Annotated[str, Meta(min_length=1)]
@@ -30,6 +30,7 @@ class SessionView(NamedTuple):
     labelling: Labelling | None
     source: Source | None
     meta: dict[str, Any]
+    turns: Sequence["Turn | _Turn"]  # For their `meta`.
 
 
 def view_of(record: Record | SessionView, step: str) -> SessionView:
@@ -38,7 +39,7 @@ def view_of(record: Record | SessionView, step: str) -> SessionView:
     if isinstance(record, Post):
         raise DataError(f"record {record.id} is a post, and {step} takes sessions")
     labelling, source = chosen_labelling(record.gold, record.annotations, record.prediction)
-    return SessionView(record.id, record.roles, record.texts, labelling, source, record.meta)
+    return SessionView(record.id, record.roles, record.texts, labelling, source, record.meta, record.turns)
 
 
 def parse_view(entry: Entry) -> SessionView | Record | DataError:
@@ -52,9 +53,8 @@ def parse_view(entry: Entry) -> SessionView | Record | DataError:
         if _labellings_are_valid(session, roles):
             chosen, source = chosen_labelling(session.gold, session.annotations, session.prediction)
             labelling = chosen and Labelling.model_construct(**msgspec.structs.asdict(chosen))
-            return SessionView(
-                session.id, roles, [turn.text for turn in session.turns], labelling, source, session.meta
-            )
+            texts = [turn.text for turn in session.turns]
+            return SessionView(session.id, roles, texts, labelling, source, session.meta, session.turns)
     return check_entry(entry)
 
 

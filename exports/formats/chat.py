@@ -17,14 +17,15 @@ from qads.schemas.errors import DataError
 from qads.schemas.records import Record, Session
 
 
-def write_chat(records: Iterable[Record], path: PathLike | None, *, asker: str | None = None) -> Tally:
-    """`asker` is the role that becomes the user; all others become the assistant."""
+def write_chat(records: Iterable[Record], path: PathLike | None, *, asker: str | None = None, ids: bool = True) -> Tally:
+    """`asker` is the role that becomes the user; all others become the assistant. Without `ids`, only messages."""
     tally, check = Tally(), RoleCheck(asker)
     with output_file(path) as file:
         for session in only_sessions(records, "--to chat"):
             check.see(session.roles)
             if messages := _messages(session, asker, tally.dropped):
-                file.write(orjson.dumps({"id": session.id, "messages": messages}) + b"\n")
+                line = {"id": session.id, "messages": messages} if ids else {"messages": messages}
+                file.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
                 tally.written["sessions"] += 1
             else:
                 tally.dropped["sessions with no reply to the user"] += 1

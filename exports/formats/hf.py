@@ -17,7 +17,7 @@ from qads.dataset.parallel.batches import batches_of
 from qads.dataset.readers.corpus import Corpus
 from qads.exports.formats import parquet
 from qads.exports.formats.pseudonyms import Pseudonyms
-from qads.exports.formats.qa import QaFilter
+from qads.exports.formats.qa_rows import QaRows
 from qads.exports.formats.registry import Tally
 from qads.schemas.errors import DataError, OutputError, UsageError
 from qads.schemas.records import Labelling, Post, Record
@@ -27,6 +27,9 @@ RowCounts = dict[str, dict[str, int]]  # By configuration, then by split. Neithe
 _SCHEMAS = {"sessions": parquet.SESSIONS, "qa": parquet.QA, "posts": parquet.POSTS, "segments": parquet.SEGMENTS}
 _ROWS = {"sessions": "sessions", "pairs": "pairs", "qa": "Q-A rows", "posts": "posts", "segments": "segments"}
 _SPLITS = ("train", "dev", "validation", "test")
+_FILE = "data/{}/{}.parquet"
+# All that an export or a build may have left in a folder.
+DATA_FILES = [_FILE.format(config, split) for config in _ROWS for split in _SPLITS]
 _MARK = "Written by `qads export --to hf`."
 
 
@@ -53,7 +56,7 @@ def write_hf(
     """Write `data/CONFIGURATION/SPLIT.parquet`, with pseudonyms, and a bare `README.md` that lists those files."""
     shape, names, sources = PairShape(history, max_distance), Pseudonyms(), LabelSources()
     counts: RowCounts = {config: {} for config in _ROWS}
-    with output_folder(folder) as draft:
+    with output_folder(folder, stale=DATA_FILES) as draft:
         for split, records in splits.items():
             if not re.fullmatch(r"\w+", split):
                 raise UsageError(f"a split's name is letters, digits and underscores, not {split}")
@@ -76,12 +79,8 @@ def front_matter(counts: RowCounts, **fields: object) -> str:
     for number, (config, splits) in enumerate(counts.items()):
         lines += [f"- config_name: {config}", *["  default: true"] * (number == 0), "  data_files:"]
         for split in splits:
-            lines += [f'  - split: "{split}"', f"    path: {_file_of(config, split)}"]
+            lines += [f'  - split: "{split}"', f"    path: {_FILE.format(config, split)}"]
     return "\n".join(["---", *lines, "---", ""])
-
-
-def _file_of(config: str, split: str) -> str:
-    return f"data/{config}/{split}.parquet"
 
 
 def _splits_of(records: Iterable[Record]) -> dict[str, Iterable[Record]]:
@@ -101,7 +100,7 @@ def _write_split(
 
     def add(config: str, row: parquet.Row) -> None:
         if config not in writers:
-            file = parquet.parquet_rows(folder / _file_of(config, split), _SCHEMAS[config])
+            file = parquet.parquet_rows(folder / _FILE.format(config, split), _SCHEMAS[config])
             writers[config] = files.enter_context(file)
         writers[config](row)
         counts[config] += 1
@@ -115,11 +114,11 @@ def _write_split(
                 for segment in _segment_rows(record, labelling):
                     add("segments", segment)
             else:
-                for row in QaFilter().rows(view_of(record, "--to hf")):
-                    add("qa", row._asdict())
+                for row in QaRows().of(view_of(record, "--to hf")):
+                    add("qa", row)
                 yield pair_turns(record, labelling, shape)
 
-    pairs = folder / _file_of("pairs", split)
+    pairs = folder / _FILE.format("pairs", split)
     with ExitStack() as files, output_file(pairs) as file:
         counts["pairs"] = write_parquet((list(write_batch(batch)) for batch in batches_of(records)), file, shape)
     if not counts["pairs"]:  # `datasets` refuses a split without rows.

@@ -41,10 +41,12 @@ def write_jia(
     ):
         for number, session in enumerate(sessions, 1):
             texts = session.texts if split else list(map(_words, session.texts))
-            item = {"id": session.id, "sent": texts, "role": session.roles}
+            item: dict[str, Any] = {"id": session.id, "sent": texts, "role": session.roles}
             tally.written["sessions"] += 1
             if labelling := sources.choose(session):
-                item["label"] = numbered_tags(labelling)
+                # The paper's code reads one label a turn.
+                item["label"] = numbered_tags(labelling.model_copy(update={"also_answers": []}))
+                item |= {"also_answers": labelling.also_answers} if labelling.also_answers else {}
                 for pair in _pairs(number, pair_turns(session, labelling, shape)._replace(texts=texts), shape):
                     add_pair(pair)
                     tally.written[f"pairs in {pair_file}"] += 1

@@ -21,6 +21,7 @@ _LABELLING = pa.struct(
         "by": _TEXT,
         "tags": pa.list_(_TEXT),
         "links": _LINKS,
+        "also_answers": _LINKS,
         "duplicates": _LINKS,
         "scores": pa.list_(pa.float64()),
         "meta": _TEXT,
@@ -63,6 +64,10 @@ SEGMENTS = pa.schema(
         "source": _TEXT,
     }
 )
+
+
+def with_texts(schema: pa.Schema, names: list[str]) -> pa.Schema:
+    return pa.schema([*schema, *(pa.field(name, _TEXT) for name in names)])
 
 
 @contextmanager

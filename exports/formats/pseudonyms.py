@@ -11,7 +11,7 @@ R = TypeVar("R", bound=Session | Post)
 
 _PSEUDONYM = re.compile(r"annotator-\d+")
 # These say how a labelling was made, and a reader must still be able to tell a model's labels from a person's.
-_NOT_A_PERSON = re.compile(r"vote|weighted|single|imported|unknown|model(-[\w-]+)?")
+_NOT_A_PERSON = re.compile(r"vote|weighted|single|imported|unknown|model(-[\w-]+)?|llm:[^@]+")
 _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+", re.ASCII)
 
 
@@ -37,7 +37,7 @@ class Pseudonyms:
         return self._given[real]
 
     def record(self, record: R) -> R:
-        """A copy with pseudonyms in each labelling, and for annotators' addresses in the record's own `meta`."""
+        """A copy with pseudonyms in each labelling, and for annotators' addresses in the other `meta`."""
         for labelling in filter(None, [*record.annotations, record.gold]):
             self.name(labelling.by)
         prediction = record.prediction
@@ -47,6 +47,11 @@ class Pseudonyms:
             "prediction": prediction and self._labelling(prediction, self._within(prediction.by, True)),
             "meta": self._within(record.meta, False),
         }
+        if isinstance(record, Session):
+            changes["turns"] = [
+                turn.model_copy(update={"meta": self._within(turn.meta, False)}) if turn.meta else turn
+                for turn in record.turns
+            ]
         return record.model_copy(update=changes)  # type: ignore[return-value]
 
     def _labelling(self, labelling: Labelling, by: str) -> Labelling:

@@ -1,20 +1,21 @@
-"""One row for each question, with its answers joined in order."""
+"""Question-answer rows as a file or a DataFrame."""
 
 import logging
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from itertools import islice
+from typing import TYPE_CHECKING, Any
 
 import orjson
+from pydantic_core import to_json
 
 from qads.dataset.io.output import PathLike, extension, output_file
 from qads.dataset.labels.choice import LabelSources
 from qads.dataset.pairs.session_view import SessionView, parse_view, view_of
 from qads.dataset.parallel.map_batches import map_batches
 from qads.exports.formats.chat import RoleCheck
+from qads.exports.formats.qa_rows import COLUMNS, QaRows, Row
 from qads.exports.formats.registry import Tally
-from qads.schemas.errors import UsageError
+from qads.schemas.errors import DataError, UsageError
 from qads.schemas.records import Record
 
 if TYPE_CHECKING:
@@ -22,53 +23,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-
-class QaRow(NamedTuple):
-    session: str
-    question: str
-    answer: str
-    asker: str
-    question_turn: int
-    answer_turns: list[int]
-    source: str
-    score: float | None
-
-
-@dataclass(frozen=True)
-class QaFilter:
-    """Which questions get a row. `dropped` counts the others by reason."""
-
-    asker: str | None = None
-    min_score: float = 0
-    keep_unanswered: bool = False
-    dropped: Counter[str] = field(default_factory=Counter)
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.min_score <= 1:
-            raise UsageError(f"--min-score must be from 0 to 1, not {self.min_score}")
-
-    def rows(self, session: SessionView) -> Iterator[QaRow]:
-        """A row's score is the lowest among its question and the answers that it keeps. Gold has none."""
-        labelling, source, roles, texts = session.labelling, session.source, session.roles, session.texts
-        if not (labelling and source):
-            return
-        scores = labelling.scores if source == "prediction" else None
-        answers: dict[int, list[int]] = {turn: [] for turn, tag in enumerate(labelling.tags) if tag == "Q"}
-        for answer, question in sorted(labelling.links):
-            answers.setdefault(question, []).append(answer)
-        for question, linked in sorted(answers.items()):
-            sure = [answer for answer in linked if scores[answer] >= self.min_score] if scores else linked
-            if self.asker is not None and roles[question] != self.asker:
-                self.dropped["questions of other roles"] += 1
-            elif not linked and not self.keep_unanswered:
-                self.dropped["unanswered questions"] += 1
-            elif (scores and scores[question] < self.min_score) or not (sure or self.keep_unanswered):
-                self.dropped["questions under the score"] += 1
-            else:
-                self.dropped["answers under the score"] += len(linked) - len(sure)
-                text = "\n".join([texts[answer] for answer in sure])
-                score = min(map(scores.__getitem__, [question, *sure])) if scores else None
-                yield QaRow(session.id, texts[question], text, roles[question], question, sure, source, score)
+_FIELDS_NAMED = 20
 
 
 def write_qa(
@@ -78,61 +33,115 @@ def write_qa(
     asker: str | None = None,
     min_score: float = 0,
     keep_unanswered: bool = False,
+    keep_rituals: bool = False,
+    meta: str | Iterable[str] = (),
 ) -> Tally:
-    wanted = QaFilter(asker, min_score, keep_unanswered)
+    wanted = QaRows(
+        asker=asker, min_score=min_score, keep_unanswered=keep_unanswered, keep_rituals=keep_rituals, meta=_names(meta)
+    )
     tally = Tally(dropped=wanted.dropped)
-    _write_rows(_rows(records, wanted, tally), path)
+    _write_rows(_rows(records, wanted, tally), list(wanted.meta_columns), path)
     return tally
 
 
 def qa_frame(
-    records: Iterable[Record], *, asker: str | None = None, min_score: float = 0, keep_unanswered: bool = False
+    records: Iterable[Record],
+    *,
+    asker: str | None = None,
+    min_score: float = 0,
+    keep_unanswered: bool = False,
+    keep_rituals: bool = False,
+    meta: str | Iterable[str] = (),
 ) -> "DataFrame":
     import pandas as pd
 
-    rows = _rows(records, QaFilter(asker, min_score, keep_unanswered), Tally())
-    return pd.DataFrame(list(rows), columns=QaRow._fields).astype({"score": float})
+    wanted = QaRows(
+        asker=asker, min_score=min_score, keep_unanswered=keep_unanswered, keep_rituals=keep_rituals, meta=_names(meta)
+    )
+    rows = list(_rows(records, wanted, Tally()))
+    return pd.DataFrame(rows, columns=[*COLUMNS, *wanted.meta_columns]).astype({"score": float})
 
 
-def _rows(records: Iterable[Record], wanted: QaFilter, tally: Tally) -> Iterator[QaRow]:
+def _names(fields: str | Iterable[str]) -> tuple[str, ...]:
+    return (fields,) if isinstance(fields, str) else tuple(fields)
+
+
+def _rows(records: Iterable[Record], wanted: QaRows, tally: Tally) -> Iterator[Row]:
     sources, asker, unscored = LabelSources(), RoleCheck(wanted.asker), 0
+    fields = _FieldCheck(wanted.meta_columns.values())
     for batch in map_batches(_views, records, doing="Exporting", parse=parse_view):
+        rows: list[Row] = []
         for session in batch:
             sources.count(session.source)
             asker.see(session.roles)
+            fields.see(session)
             unscored += bool(session.labelling and session.source == "prediction" and not session.labelling.scores)
-            for row in wanted.rows(session):
-                tally.written["questions"] += 1
-                yield row
+            rows += wanted.of(session)
+        tally.written.update({"questions": len(rows)} if rows else {})
+        yield from rows
     asker.require_seen()
+    fields.require_seen()
     sources.require_some("Q-A rows")
     if wanted.min_score and unscored:
         log.warning("--min-score kept all of %d predictions that have no scores, as a rule's have none", unscored)
 
 
-def _views(records: list[Record | SessionView]) -> list[SessionView]:
+class _FieldCheck:
+    """A field of `--meta` that no record or turn has must have been mistyped."""
+
+    def __init__(self, wanted: Iterable[str]) -> None:
+        self._missing = set(wanted)
+        self._known: dict[str, None] | None = None
+
+    def see(self, session: SessionView) -> None:
+        if self._missing:
+            names = [*session.meta, *(name for turn in session.turns for name in turn.meta or ())]
+            self._missing.difference_update(names)
+            self._known = dict.fromkeys(islice((self._known or {}) | dict.fromkeys(names), _FIELDS_NAMED))
+
+    def require_seen(self) -> None:
+        if self._missing and self._known is not None:
+            advice = f"give --meta one of {', '.join(self._known)}" if self._known else "these records have no meta"
+            raise DataError(f"no record has the field {' or '.join(sorted(self._missing))}; {advice}")
+
+
+def _views(records: list[Any]) -> list[SessionView]:
     return [view_of(record, "--to qa") for record in records]
 
 
-def _write_rows(rows: Iterable[QaRow], path: PathLike | None) -> None:
-    cells: Iterable[list[Any]] = ([str(cell) if isinstance(cell, list) else cell for cell in row] for row in rows)
+def _write_rows(rows: Iterable[Row], further: list[str], path: PathLike | None) -> None:
+    """A field of `meta` may hold anything, so only JSON Lines keeps its type."""
+    columns = [*COLUMNS, *further]
+    as_text = (row | {name: _text(row[name]) for name in further} for row in rows)
+    cells = (list((row | {"answer_turns": str(row["answer_turns"])}).values()) for row in as_text)
     match extension(path or ""):
         case "" | ".jsonl":
             with output_file(path) as file:
-                file.writelines(orjson.dumps(row._asdict()) + b"\n" for row in rows)
+                file.writelines(map(_line, rows))
         case ".csv":
             from qads.exports.formats.csv_file import write_csv_rows
 
-            write_csv_rows(QaRow._fields, cells, path)
+            write_csv_rows(columns, cells, path)
         case ".xlsx":
             from qads.exports.formats.xlsx import write_sheets
 
-            write_sheets("questions", QaRow._fields, ([row] for row in cells), path)
+            write_sheets("questions", columns, ([row] for row in cells), path)
         case ".parquet":
-            from qads.exports.formats.parquet import QA, parquet_rows
+            from qads.exports.formats.parquet import QA, parquet_rows, with_texts
 
-            with parquet_rows(path, QA) as add:
-                for row in rows:
-                    add(row._asdict())
+            with parquet_rows(path, with_texts(QA, further)) as add:
+                for row in as_text:
+                    add(row)
         case _:
             raise UsageError(f"cannot write Q-A rows to {path}; end its name in .jsonl, .csv, .xlsx or .parquet")
+
+
+def _line(row: Row) -> bytes:
+    try:
+        return orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
+    except TypeError:  # A field holds a number past 64 bits, such as a long order id.
+        return to_json(row, inf_nan_mode="null") + b"\n"
+
+
+def _text(value: Any) -> str | None:
+    return value if value is None or isinstance(value, str) else to_json(value).decode()

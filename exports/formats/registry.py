@@ -39,13 +39,14 @@ FORMATS = {
     "hf": "hf:export_hf",
     "jia": "jia:write_jia",
 }
+_NEGATED = {"history": "--no-history", "ids": "--no-id"}
 
 
 def export(records: Iterable["Record"], path: str | PathLike[str] | None, *, to: str, **options: Any) -> Tally:
     """Write the records in another tool's format. A `path` of None is standard output.
 
-    The options are `asker`, `min_score` and `keep_unanswered` for qa; `asker` for chat; and `history` and
-    `max_distance` for hf and jia.
+    The options are `asker`, `min_score`, `keep_unanswered`, `keep_rituals` and `meta` (names of fields) for qa;
+    `asker` and `ids` for chat; and `history` and `max_distance` for hf and jia.
     """
     if to not in FORMATS:
         raise UsageError(f"unknown format {to}; choose from {', '.join(FORMATS)}")
@@ -54,7 +55,7 @@ def export(records: Iterable["Record"], path: str | PathLike[str] | None, *, to:
         raise UsageError(f"--to {to} does not write a .{kind} file; change the format, or the name {path}")
     write = resolve_name(f"qads.exports.formats.{FORMATS[to]}")
     if unknown := sorted(options.keys() - signature(write).parameters.keys()):
-        flags = ("--no-history" if name == "history" else f"--{name.replace('_', '-')}" for name in unknown)
+        flags = (_NEGATED.get(name, f"--{name.replace('_', '-')}") for name in unknown)
         raise UsageError(f"--to {to} has no use for {' or '.join(flags)}")
     from qads.dataset.readers.corpus import as_records
 

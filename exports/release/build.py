@@ -17,7 +17,7 @@ from qads.dataset.pairs.writer import write_pairs
 from qads.dataset.readers.corpus import Corpus, as_records, read_records
 from qads.dataset.splits.manifest import SPLITS
 from qads.dataset.splits.writer import write_splits
-from qads.exports.formats.hf import refuse_foreign_card, write_hf
+from qads.exports.formats.hf import DATA_FILES, refuse_foreign_card, write_hf
 from qads.exports.formats.pseudonyms import Pseudonyms
 from qads.exports.release.card import MARK, write_card, write_dataset_page
 from qads.exports.release.report import BuildReport, Provenance
@@ -32,10 +32,7 @@ _BASELINES = {
     "posts": ("segmenter", "cps", "mqs", "nss"),
 }
 # The files that one build may have and the next may lack, which must not outlive it.
-_OPTIONAL_FILES = [
-    *(f"pairs/{split}.jsonl" for split in SPLITS),
-    *(f"data/{rows}/{split}.parquet" for rows in ("sessions", "pairs", "qa", "posts", "segments") for split in SPLITS),
-]
+_OPTIONAL_FILES = [*(f"pairs/{split}.jsonl" for split in SPLITS), *DATA_FILES]
 
 
 def build_dataset(

@@ -43,4 +43,6 @@ def test_it_accepts_and_refuses_what_a_session_does(record, field, random):
     if isinstance(full, DataError):
         assert str(quick) == str(full)
     else:
-        assert view_of(quick, "") == view_of(full, "")
+        views = [view_of(record, "") for record in (quick, full)]
+        ours, theirs = (view._replace(turns=[turn.meta for turn in view.turns]) for view in views)
+        assert ours == theirs
