@@ -17,7 +17,9 @@ from qads.schemas.errors import DataError
 from qads.schemas.records import Record, Session
 
 
-def write_chat(records: Iterable[Record], path: PathLike | None, *, asker: str | None = None, ids: bool = True) -> Tally:
+def write_chat(
+    records: Iterable[Record], path: PathLike | None, *, asker: str | None = None, ids: bool = True
+) -> Tally:
     """`asker` is the role that becomes the user; all others become the assistant. Without `ids`, only messages."""
     tally, check = Tally(), RoleCheck(asker)
     with output_file(path) as file:
