@@ -13,6 +13,8 @@ from qads.schemas.errors import DataError
 
 if TYPE_CHECKING:
     from qads.dataset import Corpus
+    from qads.dataset.io.input import Entry
+    from qads.dataset.readers.corpus import Reading
     from qads.schemas import Record
 
 
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
 def command(records: Corpus, ids: tuple[str, ...], limit: int, html: str | None) -> None:
     """Show dialogues with their links, or posts with segments.
 
-    Each labelling has a column: Q3 is the question in turn 3, and A3 answers it.
+    Each labelling has a column: Q3 is the question in turn 3, A3 answers it, and Q5 A3 does both.
 
     \b
     Example:
@@ -33,23 +35,34 @@ def command(records: Corpus, ids: tuple[str, ...], limit: int, html: str | None)
     from qads.cli.drawing import draw_record
     from qads.dataset.io.progress import no_progress
 
-    chosen = _with_ids(records, set(ids)) if ids else _first(records, limit)
+    reading = records.reading()
+    entries = reading.entries()
+    chosen = _with_ids(records, set(ids)) if ids else islice(_checked(entries, reading), limit or None)
     if html:
         from qads.exports.html.pages import write_records_page
 
-        write_records_page(list(chosen), html)
-        note(f"Wrote {html}.")
+        shown = list(chosen)
+        left_out = 0 if ids else sum(1 for _ in entries)
+        write_records_page(shown, html, left_out)
+        some = f", with the first {limit:,} of {limit + left_out:,} records; --limit 0 shows all" if left_out else ""
+        note(f"Wrote {html}{some}.")
         return
     with console() as out, no_progress():
         for record in chosen:
             out.print(draw_record(record))
+        if not ids and next(entries, None):
+            note(f"These are the first {limit}; --limit or --id shows others.")
 
 
-def _first(records: Corpus, limit: int) -> Iterator[Record]:
-    stream = iter(records)
-    yield from islice(stream, limit or None)
-    if next(stream, None):
-        note(f"These are the first {limit}; --limit or --id shows others.")
+def _checked(entries: Iterator[Entry], reading: Reading) -> Iterator[Record]:
+    """Those that are not shown need only be counted, so they are never parsed."""
+    from qads.dataset.readers.corpus import check_entry
+
+    for entry in entries:
+        record = check_entry(entry)
+        if reading.admit(entry.where, record if isinstance(record, DataError) else record.id):
+            assert not isinstance(record, DataError)
+            yield record
 
 
 def _with_ids(records: Corpus, wanted: set[str]) -> Iterator[Record]:

@@ -1,67 +1,35 @@
 """What an offline page is made of. One template draws it all, and escapes every text."""
 
-import unicodedata
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Sequence
 from importlib.metadata import version
-from itertools import accumulate
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import jinja2
 
 from qads.dataset.io.output import PathLike, output_file
 from qads.dataset.io.reports import Table
+from qads.exports.html.charts import Bar, BarChart, SmallMultiples, lines_of
 from qads.exports.html.record_views import RecordView
 
-_LABEL_WIDTH = 19
+__all__ = ["Bar", "BarChart", "Block", "Link", "Section", "Tile", "write_page", "write_template"]
+
+Block = str | Table | BarChart | SmallMultiples | RecordView  # A string is a paragraph.
+
+# From a phone's card to the page's. The style sheet gets a rule for each.
+_WIDTHS = range(330, 971, 80)
+_WORD = re.compile(r"[^\W\d_]{3}")
 
 
-class Bar(NamedTuple):
-    name: str
-    value: float | None
-    text: str
-    interval: Sequence[float] | None = None
+class Link(str):
+    """A table's cell that leads to a record on the same page. Elsewhere it is plain text."""
 
-    @property
-    def label(self) -> str:
-        """The name, cut to fit, since SVG does not wrap. A Chinese character is twice as wide as a letter."""
-        widths = accumulate(1 + (unicodedata.east_asian_width(character) in "WF") for character in self.name)
-        fitting = sum(width <= _LABEL_WIDTH for width in widths)
-        return self.name if fitting == len(self.name) else self.name[: fitting - 1] + "…"
+    record_id: str
 
-
-class BarChart(NamedTuple):
-    """With `ticks`, the axis is drawn and runs to the last of them; without, the longest bar fills the width."""
-
-    title: str
-    bars: Sequence[Bar]
-    ticks: Sequence[float] = ()
-    note: str = ""
-
-    def scale(self, left: float, right: float) -> "Scale":
-        values = [0.0, *self.ticks, *(v for bar in self.bars for v in (bar.value or 0, *(bar.interval or ())))]
-        return Scale(min(values), max(values), left, right)
-
-
-class LineChart(NamedTuple):
-    """Each line has a percentage, or None, for each of `steps`."""
-
-    title: str
-    steps: Sequence[str]
-    lines: Mapping[str, Sequence[float | None]]
-    note: str = ""
-
-
-class Scale(NamedTuple):
-    low: float
-    high: float
-    left: float
-    right: float
-
-    def __call__(self, value: float) -> float:
-        return round(self.left + (value - self.low) / ((self.high - self.low) or 1) * (self.right - self.left), 1)
-
-
-Block = str | Table | BarChart | LineChart | RecordView  # A string is a paragraph.
+    def __new__(cls, text: str, record_id: str) -> Self:
+        link = super().__new__(cls, text)
+        link.record_id = record_id
+        return link
 
 
 class Section(NamedTuple):
@@ -93,7 +61,16 @@ def write_template(name: str, path: PathLike, **values: object) -> None:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(kind=lambda block: type(block).__name__, numeric=_numeric, version=version("qads"))
+    environment.globals.update(
+        kind=lambda block: type(block).__name__,
+        numeric=_numeric,
+        width_needed=_width_needed,
+        widths=_WIDTHS,
+        unbroken=_unbroken,
+        lines_of=lines_of,
+        anchor=lambda record_id: f"record-{record_id.encode().hex()}",
+        version=version("qads"),
+    )
     with output_file(path) as file:
         for piece in environment.get_template(name).generate(values):
             file.write(piece.encode(errors="replace"))
@@ -105,3 +82,23 @@ def _numeric(table: Table) -> list[bool]:
         column > 0 and all(row[column] in ("", "undefined") or row[column][0] in "0123456789+-" for row in table.rows)
         for column in range(len(table.columns))
     ]
+
+
+def _width_needed(block: Table | RecordView) -> int:
+    """About how wide the block must be to show as a table, in pixels. With less room, its rows are stacked."""
+    if isinstance(block, RecordView):
+        lanes = len(block.rows[0].rails) if block.rows else 0
+        pixels = 360 + 13 * lanes + 84 * len(block.columns)
+    else:
+        pixels = -16
+        for column, heading in enumerate(block.columns):
+            cells = [row[column] for row in block.rows]
+            # Figures stay on one line. Other text wraps between words, and within a word if it is very long.
+            words = [word for text in [heading, *cells] for word in text.split()]
+            lengths = [min(len(word), 14) for word in words] + [len(cell) for cell in cells if _unbroken(cell)]
+            pixels += 16 + 8 * max(lengths, default=0)
+    return next((width for width in _WIDTHS if width >= pixels), _WIDTHS[-1])
+
+
+def _unbroken(cell: str) -> bool:
+    return len(cell) < 30 and not _WORD.search(cell)

@@ -9,7 +9,8 @@ from qads.dataset.io.output import PathLike
 from qads.dataset.io.reports import Report
 from qads.dataset.metrics.scores import differing_turns
 from qads.dataset.metrics.statistics import DISTANCES, CorpusStats
-from qads.exports.html.layout import Bar, BarChart, Block, LineChart, Section, Tile, write_page
+from qads.exports.html.charts import Bar, BarChart, SmallMultiples
+from qads.exports.html.layout import Block, Section, Tile, write_page
 from qads.exports.html.record_views import RecordView, named_labellings, view_record
 from qads.schemas.records import Record, kind_of
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from qads.baselines.evaluation_report import Evaluation, Result
 
 _KEYS = {
-    "sessions": "Q3 is the question in turn 3, A3 answers it, O is neither, and – was not labelled.",
+    "sessions": "Q3 is the question in turn 3, A3 answers it, Q5 A3 does both, O is neither, and – was not labelled.",
     "posts": "Q3 is the question in clause 3, C→3 is context that it needs, =3 repeats clause 3, and O is neither.",
 }
 
@@ -30,13 +31,15 @@ def write_stats_page(stats: CorpusStats, path: PathLike) -> None:
     write_page(path, "Corpus figures", [Section("", stats_blocks(stats))], tiles=stats_tiles(stats))
 
 
-def write_records_page(records: Iterable[Record], path: PathLike) -> None:
-    """Dialogues with their links, and posts beside their segments."""
+def write_records_page(records: Iterable[Record], path: PathLike, left_out: int = 0) -> None:
+    """Dialogues with their links, and posts beside their segments. `left_out` more records follow these."""
     views, kinds = [], {}
     for record in records:
         views.append(view_record(record, named_labellings(record)))
         kinds[kind_of(record)] = True
     lead = [marks_key(kind) for kind in kinds] or ["There are no records."]
+    if left_out:
+        lead.insert(0, f"These are the first {len(views):,} of {len(views) + left_out:,} records; --limit 0 shows all.")
     write_page(path, " and ".join(kinds).capitalize() or "Records", [Section("", views)], lead=lead)
 
 
@@ -73,7 +76,7 @@ def stats_blocks(stats: CorpusStats) -> list[Block]:
 
 def evaluation_blocks(evaluation: Evaluation) -> list[Block]:
     charts: list[Block] = []
-    lines: list[Block] = []
+    by_distance: list[Block] = []
     for given, condition in evaluation.conditions.items():
         if not (results := [result for result in evaluation.results if result.questions == given]):
             continue
@@ -81,8 +84,9 @@ def evaluation_blocks(evaluation: Evaluation) -> list[Block]:
         charts.append(BarChart(f"Link F1, {condition}", bars, range(0, 101, 25), "Whiskers are 95% intervals."))
         if evaluation.of == "sessions":
             recalls = {r.model: [_score(r, f"recall_at_{distance}").value for distance in DISTANCES] for r in results}
-            lines.append(LineChart(f"Recall by distance, {condition}", DISTANCES, recalls))
-    return [*charts, *lines, *evaluation.tables()]
+            note = "The percentage of links found, by how many turns they reach."
+            by_distance.append(SmallMultiples(f"Recall by distance, {condition}", DISTANCES, recalls, note))
+    return [*charts, *by_distance, *evaluation.tables()]
 
 
 def _score(result: Result, name: str) -> Bar:

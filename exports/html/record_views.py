@@ -47,7 +47,7 @@ def view_record(
 ) -> RecordView:
     shown = {name: labelling for name, labelling in labellings.items() if labelling.tags}
     asked = {i for labelling in shown.values() for i, tag in enumerate(labelling.tags) if tag == "Q"}
-    asked.update(question for labelling in shown.values() for _, question in labelling.links)
+    asked.update(question for labelling in shown.values() for _, question in labelling.all_links)
     colours = {question: rank % _COLOURS for rank, question in enumerate(sorted(asked))}
     marks = [_marks(labelling, colours) for labelling in shown.values()]
 
@@ -78,11 +78,12 @@ def _marks(labelling: Labelling, colours: dict[int, int]) -> list[Mark]:
     targets: dict[int, list[int]] = {}
     for source, question in sorted(labelling.links):
         targets.setdefault(source, []).append(question)
-    kept, marks = dict(labelling.duplicates or ()), []
+    kept, also_answers, marks = dict(labelling.duplicates or ()), dict(labelling.also_answers), []
     for i, tag in enumerate(labelling.tags):
         linked = targets.get(i, [])
         text = f"Q{i}" if tag == "Q" else f"A{linked[0]}" if tag == "A" else tag or "–"
         text += f"→{','.join(map(str, linked))}" if linked and tag != "A" else ""
+        text += f" A{also_answers[i]}" if i in also_answers else ""
         text += f" ={kept[i]}" if i in kept else ""
         marks.append(Mark(text, tag or "O", colours[i] if tag == "Q" else colours[linked[0]] if linked else None))
     return marks
@@ -91,7 +92,7 @@ def _marks(labelling: Labelling, colours: dict[int, int]) -> list[Mark]:
 def _lanes(labelling: Labelling, colours: dict[int, int]) -> list[list[Mark | None]]:
     """Each question's line takes the first lane that is free. Past the last lane, the marks alone show a link."""
     answers: dict[int, list[int]] = {}
-    for answer, question in sorted(labelling.links):
+    for answer, question in labelling.all_links:
         answers.setdefault(question, []).append(answer)
     lanes: list[list[Mark | None]] = []
     for question, turns in sorted(answers.items()):

@@ -1,6 +1,8 @@
 import pytest
 
 from qads.dataset import corpus_stats, write_records
+from qads.dataset.io.reports import Table
+from qads.exports.html.layout import Bar, BarChart, Link, Section, write_page
 from qads.exports.html.pages import write_records_page, write_report_page
 from qads.exports.html.record_views import view_record
 from qads.exports.release.demo import SAMPLE
@@ -9,6 +11,10 @@ from tests.annotate.browser import chromium
 from tests.builders import session
 
 MARKUP = '<b id="user">"&{{ 7 * 7 }}</b>'
+CUT_OFF = """() => [...document.querySelectorAll("td, th, svg text")].filter(cell => {
+    const box = cell.getBoundingClientRect(), card = cell.closest("figure, article").getBoundingClientRect();
+    return box.width && (box.left < card.left || box.right > card.right);
+}).map(cell => cell.textContent)"""
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +29,7 @@ def browse():
             assert requests == [path.as_uri()]
             assert page.locator("script, link, img, [src]").count() == 0
             assert page.evaluate("document.documentElement.scrollWidth") <= width
+            assert not page.evaluate(CUT_OFF)
             return page
 
         yield open_page
@@ -31,7 +38,7 @@ def browse():
 def test_the_agreement_page_has_words_charts_and_disputes_side_by_side(qads, browse, tmp_path):
     worst = max(qads("kappa", SAMPLE, "--json").json["by_session"], key=lambda each: each["disputed"])
     qads("kappa", SAMPLE, "--html", tmp_path / "page.html")
-    page = browse(tmp_path / "page.html", width=400)
+    page = browse(tmp_path / "page.html", width=390)
     assert "Agreement on tags is almost perfect" in page.inner_text("header")
     assert page.locator("svg").count() == 4
     first = page.locator("article").first
@@ -57,6 +64,28 @@ def test_the_evaluation_page_puts_gold_beside_the_prediction(qads, browse, tmp_p
     page = browse(tmp_path / "page.html")
     assert page.locator("tr.flagged .mark").all_inner_texts() == ["A0", "A1"]
     assert page.locator("svg").count() == 4
+    rows = [series.bounding_box() for series in page.locator("svg").nth(2).locator(".series").all()]
+    assert len(rows) == 2 and rows[0]["y"] + rows[0]["height"] <= rows[1]["y"]
+
+
+def test_show_says_how_many_it_holds_and_marks_a_turn_that_does_both(qads, browse, tmp_path):
+    write_records([session("PDP", "Q Q>0 A1", id=f"s{number}") for number in range(30)], tmp_path / "in.jsonl")
+    assert "first 10 of 30" in qads("show", tmp_path / "in.jsonl", "--html", tmp_path / "page.html").stderr
+    page = browse(tmp_path / "page.html", width=390)
+    assert "first 10 of 30" in page.inner_text("header")
+    assert page.locator("article").first.locator(".mark").all_inner_texts() == ["Q0", "Q1 A0", "A1"]
+    assert "Q1 A0" in qads("show", tmp_path / "in.jsonl", "-n", 1).stdout
+
+
+def test_a_phone_shows_long_names_and_wide_tables_whole(browse, tmp_path):
+    name, record = "wang.xiaoming@第一人民医院.annotation-team.example", session("PD", "Q A0", id='#a "b"')
+    table = Table("Wide", ["Record", *["95% interval"] * 7], [[Link("see", record.id), *["0.771 to 0.837"] * 7]])
+    view = view_record(record, {f"{name}{number}": record.gold for number in range(7)})
+    write_page(tmp_path / "page.html", "", [Section("", [BarChart("Bars", [Bar(name, 1, "1")]), table, view])])
+    page = browse(tmp_path / "page.html", width=390)
+    assert "".join(page.locator("svg text").all_text_contents()) == f"{name}1"
+    page.click("text=see")
+    assert page.inner_text(":target h3").strip() == record.id
 
 
 def test_a_post_stands_beside_its_segments(browse, tmp_path):
