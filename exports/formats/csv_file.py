@@ -4,6 +4,7 @@ import codecs
 import csv
 from collections.abc import Iterable, Iterator, Sequence
 
+from qads.annotate.disputes import disputed_turns
 from qads.dataset.io.output import PathLike, output_file
 from qads.dataset.io.spool import second_pass
 from qads.dataset.readers.tables.layout import TableLayout, escape_cell
@@ -15,9 +16,13 @@ Cell = str | float | None
 
 def write_csv(records: Iterable[Record], path: PathLike | None) -> Tally:
     tally = Tally()
-    with second_pass(records, TableLayout.of) as (layout, again):
+    with second_pass(records, layout_of) as (layout, again):
         write_csv_rows(layout.columns, (row for rows in counted_rows(again, layout, tally) for row in rows), path)
     return tally
+
+
+def layout_of(records: Iterable[Record]) -> TableLayout:
+    return TableLayout.of(records, disputed_turns)
 
 
 def counted_rows(records: Iterable[Record], layout: TableLayout, tally: Tally) -> Iterator[list[list[str]]]:

@@ -9,11 +9,12 @@ from typing import Any
 
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
+from xlsxwriter.utility import xl_rowcol_to_cell
 
 from qads.dataset.io.output import PathLike, output_file
 from qads.dataset.io.spool import second_pass
-from qads.dataset.readers.tables.layout import TableLayout
-from qads.exports.formats.csv_file import Cell, counted_rows
+from qads.dataset.readers.tables.layout import DISPUTED
+from qads.exports.formats.csv_file import Cell, counted_rows, layout_of
 from qads.exports.formats.registry import Tally
 from qads.schemas.errors import DataError, UsageError
 from qads.schemas.records import Record
@@ -30,7 +31,7 @@ def write_xlsx(records: Iterable[Record], path: PathLike | None) -> Tally:
     if path is None or path == "-":
         raise UsageError("--to xlsx writes a workbook; name it with -o, as in -o chats.xlsx")
     tally = Tally()
-    with second_pass(records, TableLayout.of) as (layout, again):
+    with second_pass(records, layout_of) as (layout, again):
         write_sheets("records", layout.columns, counted_rows(again, layout, tally), path)
     return tally
 
@@ -68,6 +69,7 @@ class Workbook:
         self._wrapped = book.add_format({"num_format": "@", "valign": "top", "text_wrap": True})
         self._number = book.add_format({"valign": "top"})
         self._bold = book.add_format({"bold": True})
+        self._shaded = book.add_format({"bg_color": "#FFF2CC"})
 
     def add(
         self,
@@ -91,6 +93,10 @@ class Workbook:
                 sheet.set_column(index, index, 60 if column in wide else max(10, min(30, len(column) + 2)), style)
                 sheet.write_string(0, index, column, self._bold)
             sheet.freeze_panes(1, 0)
+            if DISPUTED in columns:
+                mark = xl_rowcol_to_cell(1, columns.index(DISPUTED), col_abs=True)
+                rule = {"type": "formula", "criteria": f'={mark}="{DISPUTED}"', "format": self._shaded}
+                sheet.conditional_format(1, 0, SHEET_ROWS - 1, len(columns) - 1, rule)
             if hidden:
                 sheet.hide()
             return sheet

@@ -6,6 +6,7 @@ import json
 import logging
 import math
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,6 +17,7 @@ from typing import Any, NamedTuple
 
 from qads.dataset.io.input import Input
 from qads.dataset.readers.tables.frames import FrameInput
+from qads.dataset.readers.tables.xlsx_size import Kept, compacted
 from qads.schemas.errors import DataError, QadsError
 from qads.schemas.limits import MAX_LINE_BYTES
 
@@ -116,6 +118,7 @@ def workbook_grids(source: Input, is_header: HeaderTest) -> list[Grid]:
     with source.binary() as file:
         content = file.read()
     with _naming_damage(source, "a workbook", "save it again as .xlsx with no password, or try --from csv"):
+        content, kept = compacted(content, str(source))
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         if (wanted := source.options.sheet) is None:
@@ -124,7 +127,7 @@ def workbook_grids(source: Input, is_header: HeaderTest) -> list[Grid]:
                 log.warning("%s: left out the hidden sheet %s; --sheet reads it alone", source, name)
         elif not (names := [sheet.name for sheet in sheets if _same_name(sheet.name, wanted)]):
             raise DataError(f"{source} has no sheet {wanted}; its sheets are {', '.join(book.sheet_names)}")
-        read = {name: _sheet_rows(book.get_sheet_by_name(name)) for name in names}
+        read = {name: _sheet_rows(book.get_sheet_by_name(name), kept.get(name)) for name in names}
     return [Grid(f"{source}, sheet {name}", "row", rows.__iter__, name) for name, rows in read.items()]
 
 
@@ -132,16 +135,19 @@ def _same_name(one: str, other: str) -> bool:
     return one.strip().casefold() == other.strip().casefold()
 
 
-def _sheet_rows(sheet: Any) -> list[Row]:
+def _sheet_rows(sheet: Any, kept: Kept | None) -> list[Row]:
     top, left = sheet.start or (0, 0)
-    rows = {number: list(map(cell_text, row)) for number, row in enumerate(sheet.to_python(), top + 1)}
-    rows = {number: cells for number, cells in rows.items() if any(cells)}
+    row_places = kept.rows[top:] if kept else range(top, top + sheet.height)
+    column_places = kept.columns[left:] if kept else range(left, left + sheet.width)
+    rows = {place: list(map(cell_text, row)) for place, row in zip(row_places, sheet.to_python())}
+    rows = {place: cells for place, cells in rows.items() if any(cells)}
+    filled, columns = list(rows), dict(zip(column_places, range(sheet.width)))
     # A cell merged downwards holds its value once, and means it for each of its rows.
     for (first, column), (last, _) in sheet.merged_cell_ranges or []:
-        if first + 1 in rows and 0 <= column - left < sheet.width:
-            for number in filter(rows.__contains__, range(first + 2, min(last + 1, top + sheet.height) + 1)):
-                rows[number][column - left] = rows[first + 1][column - left]
-    return list(rows.items())
+        if first in rows and column in columns:
+            for place in filled[bisect_left(filled, first) : bisect_right(filled, last)]:
+                rows[place][columns[column]] = rows[first][columns[column]]
+    return [(place + 1, cells) for place, cells in rows.items()]
 
 
 def parquet_grids(source: Input, is_header: HeaderTest) -> list[Grid]:

@@ -4,9 +4,10 @@ import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from qads.dataset.readers.tables.header import Sheet, column_key
+from qads.dataset.readers.tables.headerless import headerless_advice
 from qads.dataset.readers.tables.layout import DETAILS
 from qads.schemas.errors import DataError, UsageError
 
@@ -15,9 +16,20 @@ Kind = Literal["exported", "nested", "turns", "chats", "posts"]
 
 _NAMES = tomllib.loads(files(__package__).joinpath("data/columns.toml").read_text(encoding="utf-8"))
 _KEYS = {field: list(map(column_key, names)) for field, names in _NAMES.items()}
-_OPTIONS = [*(field for field in _NAMES if field not in ("position", "prediction")), "annotators"]
+_OPTIONS = [*(field for field in _NAMES if field not in ("position", "prediction", "counter")), "annotators"]
 _CONTENT = {"text", "transcript", "title", "description"}
+_RULES = tomllib.loads(files(__package__).joinpath("data/left_out.toml").read_text(encoding="utf-8"))["rules"]
 _REMARK = re.compile(r"\s*[(（\[].*[)）\]]$")
+
+
+class LeftOut(NamedTuple):
+    column: int
+    values: list[str]
+    if_among: bool
+    reason: str
+
+    def fits(self, cells: list[str]) -> bool:
+        return (cells[self.column].strip().casefold() in self.values) == self.if_among
 
 
 def find_fields(columns: Sequence[str], chosen: Mapping[str, str]) -> Fields:
@@ -86,13 +98,26 @@ def classify(sheet: Sheet, chosen: Mapping[str, str]) -> tuple[Kind, Fields]:
         return "chats", only("id", "transcript", id="session", transcript="text")
     if has & {"title", "description"} and "role" not in has:
         return "posts", only("id", "title", "description", id="session")
+    if advice := headerless_advice(sheet):
+        raise DataError(f"{sheet.grid.where} seems to have no header; {advice}")
     raise DataError(
         f"{sheet.grid.where}: no column is named like text, 内容, transcript or title; {listed}. "
-        "Name them, as in --column text=NAME --column role=NAME --column session=NAME"
+        "Name them, as in --column text=NAME --column role=NAME --column session=NAME, or by number if there is no header"
     )
+
+
+def left_out_rules(sheet: Sheet) -> list[LeftOut]:
+    """The rules in `data/left_out.toml` that apply to the table."""
+    keys = list(map(column_key, sheet.columns))
+    return [
+        LeftOut(keys.index(column_key(rule["column"])), rule.get("is") or rule["is_not"], "is" in rule, rule["reason"])
+        for rule in _RULES
+        if all(column_key(name) in keys for name in [rule["column"], *rule["beside"]])
+    ]
 
 
 def other_columns(sheet: Sheet, used: Sequence[int]) -> dict[int, str]:
     """The name in `meta` of each column that is no field. Repeated names are told apart by the column's number."""
-    names = {i: name or f"column {i + 1}" for i, name in enumerate(sheet.columns) if i not in used}
+    titles = [""] * len(sheet.columns) if sheet.numbered else sheet.columns
+    names = {i: name or f"column {i + 1}" for i, name in enumerate(titles) if i not in used}
     return {i: f"{name} {i + 1}" if name in sheet.columns[:i] else name for i, name in names.items()}

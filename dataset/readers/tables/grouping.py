@@ -24,25 +24,33 @@ _ROUNDED = re.compile(r"\d(\.\d+)?E\+\d\d|\d{16}\.0")
 
 
 class Group(NamedTuple):
-    """One session's rows, each with its sheet. `id` is None where the table gives none."""
+    """One session's rows, each with its sheet. `id` is None where the table gives none.
+
+    It is `whole` if it is all of a table that has no session column.
+    """
 
     id: str | None
     rows: list[tuple[Sheet, int, list[str]]]
+    whole: bool = False
+
+    def place(self, row: int = 0) -> str:
+        sheet, number, _ = self.rows[row]
+        return f"{sheet.at(number)}, session {self.id}" if self.id else sheet.at(number)
 
 
-def group_rows(sheet: Sheet, fields: Fields) -> Iterator[Group]:
+def group_rows(sheet: Sheet, fields: Fields, can_cut: bool = False) -> Iterator[Group]:
+    """Unless a long session can be cut later, no more of its rows are kept than show that it is over the limit."""
     column = fields.get("session", fields.get("id"))
     ends, count = _find_ends(sheet, fields, column)
     if "id" in fields and len(ends) == count > 1:  # It numbers the messages.
         column = None
         ends, count = _find_ends(sheet, fields, column)
-    if column is None and len(ends) == 1:
-        log.warning("%s has no session column, so it is one session; or give --column session=NAME", sheet.grid.where)
+    whole = column is None and len(ends) == 1
     waiting: OrderedDict[Key, Group] = OrderedDict()
     for key, (number, cells) in _keyed(sheet, fields, column):
         if key not in waiting:
-            waiting[key] = Group(key if isinstance(key, str) else None, [])
-        if len(rows := waiting[key].rows) <= MAX_TURNS:
+            waiting[key] = Group(key if isinstance(key, str) else None, [], whole)
+        if len(rows := waiting[key].rows) <= MAX_TURNS or can_cut:
             rows.append((sheet, number, cells))
         while waiting and ends.get(next(iter(waiting)), 0) <= number:
             yield waiting.popitem(last=False)[1]

@@ -25,12 +25,16 @@ _GRIDS = {"csv": delimited_grids, "tsv": delimited_grids, "excel": workbook_grid
 
 @dataclass(frozen=True)
 class Sheet:
-    """One table: a file, or a sheet of a workbook. `recognised` says whether its header passed the reader's test."""
+    """One table: a file, or a sheet of a workbook. `recognised` says whether its header passed the reader's test.
+
+    A table with no header is `numbered`: its columns are named 1, 2 and so on.
+    """
 
     grid: Grid
     columns: list[str]
     header_row: int
     recognised: bool
+    numbered: bool = False
 
     def at(self, number: int) -> str:
         """Where a row stands, for a message: `chats.csv, line 7`."""
@@ -69,10 +73,23 @@ def is_table(source: Input) -> bool:
 def read_sheets(source: Input, is_header: HeaderTest = lambda cells: False) -> list[Sheet]:
     """The tables in a CSV, TSV, Excel or Parquet file, less the empty ones. Every cell is text: `NA`, `007`.
 
-    The header is the first row that `is_header` accepts, or else the first that is about as full as most.
+    The header is the first row that `is_header` accepts, or else the first that is about as full as most. If the
+    `columns` option gives only numbers, and no header is recognised, there is none.
     """
     grids = _GRIDS[format_of(source)](source.rereadable(), is_header)
-    return [sheet for grid in grids if (sheet := find_header(grid, is_header))]
+    sheets = [sheet for grid in grids if (sheet := find_header(grid, is_header))]
+    names = {name.strip() for listed in source.options.columns.values() for name in listed.split(",")} - {""}
+    if not names or not all(map(str.isdecimal, names)):
+        return sheets
+    return [sheet if sheet.recognised or names <= {*sheet.columns} else without_header(sheet) for sheet in sheets]
+
+
+def without_header(sheet: Sheet) -> Sheet:
+    """The same table, with its supposed header and the rows above as data. A title, in one cell, is passed over."""
+    head = list(islice(sheet.grid.rows(), HEAD_ROWS))
+    first = next((number for number, cells in head if sum(bool(cell.strip()) for cell in cells) > 1), sheet.header_row)
+    width = max(len(sheet.columns), _usual(len(cells) for _, cells in head))
+    return Sheet(sheet.grid, [str(number + 1) for number in range(width)], min(first, sheet.header_row) - 1, True, True)
 
 
 def find_header(grid: Grid, is_header: HeaderTest) -> Sheet | None:

@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 from itertools import pairwise
 
+from qads.dataset.readers.times import DAY, unix_seconds
 from qads.schemas.errors import DataError
 
 Cell = tuple[str, str]  # Where it stands, and its text.
 
-_DAY = 86_400
+_SERIAL_DAYS = 20_000, 80_000  # A spreadsheet counts days since 1900; these are in 1954 and 2119.
 _YEAR_LAST = re.compile(r"(?<![\d/.:-])(\d\d?)([/.-])(\d\d?)\2(?:\d{4}|\d\d)(?!\d)")
 _CHINESE_DATE = re.compile(r"(?:(\d+)\s*年)?\s*(\d+)\s*月\s*(\d+)\s*[日号]?")
 _CHINESE_CLOCK = re.compile(r"(上午|凌晨|早上|中午|下午|晚上)?\s*(\d+)[:时点](\d+)(?:[:分](\d+))?[分秒]?")
@@ -33,6 +34,23 @@ def day_first(times: Iterable[str]) -> bool | None:
     return None
 
 
+def seconds(time: str, days_first: bool) -> float | None:
+    """A time in seconds, to measure a pause by. None if it is blank or cannot be read."""
+    text = unicodedata.normalize("NFKC", time)
+    try:
+        key = _sort_key(text, days_first)
+    except (ValueError, ArithmeticError):
+        return None
+    if not _NUMBER.fullmatch(text):
+        return key
+    return key * DAY if _SERIAL_DAYS[0] < key < _SERIAL_DAYS[1] else unix_seconds(key)
+
+
+def is_count(cells: Sequence[str]) -> bool:
+    """Whether the cells are the numbers from 0, or from 1, in any order."""
+    return any({*cells} == {str(number + start) for number in range(len(cells))} for start in (0, 1))
+
+
 def by_number(cells: Sequence[Cell]) -> list[int]:
     return _sorted(_keys(cells, _number, "is not a turn number; mend it, or keep the rows' order with --column turn="))
 
@@ -40,7 +58,7 @@ def by_number(cells: Sequence[Cell]) -> list[int]:
 def by_time(cells: Sequence[Cell], days_first: bool | None) -> list[int]:
     ambiguous = next((cell for cell in cells if _YEAR_LAST.search(cell[1])), None) if days_first is None else None
     advice = "is not a time like 2024-01-31 09:30; mend it, or keep the rows' order with --column time="
-    order = _sorted(_past_midnight(_keys(cells, lambda text: seconds(text, bool(days_first)), advice)))
+    order = _sorted(_past_midnight(_keys(cells, lambda text: _sort_key(text, bool(days_first)), advice)))
     numbers = [cell for cell in cells if _NUMBER.fullmatch(cell[1])]
     if 0 < len(numbers) < sum(1 for _, text in cells if text):
         raise DataError(f"{numbers[0][0]}: unlike the others of its session, {numbers[0][1]} {advice}")
@@ -73,10 +91,10 @@ def _sorted(keys: list[float]) -> list[int]:
 def _past_midnight(keys: list[float]) -> list[float]:
     """Times of day with no date begin after their longest gap, so that 00:01 follows 23:59."""
     start = _NO_DATE.replace(tzinfo=UTC).timestamp()
-    if not all(0 <= key - start < _DAY for key in keys):
+    if not all(0 <= key - start < DAY for key in keys):
         return keys
     gap, after = max(((b - a, b) for a, b in pairwise(sorted(keys))), default=(0, 0))
-    return [key + _DAY * (key < after) for key in keys] if gap > _DAY * 0.75 else keys
+    return [key + DAY * (key < after) for key in keys] if gap > DAY * 0.75 else keys
 
 
 def _number(text: str) -> float:
@@ -85,8 +103,7 @@ def _number(text: str) -> float:
     return number
 
 
-def seconds(text: str, days_first: bool) -> float:
-    """A time as a number that sorts. One that cannot be read is a ValueError or an ArithmeticError."""
+def _sort_key(text: str, days_first: bool) -> float:
     if _NUMBER.fullmatch(text):
         return _number(text)  # Unix time and a spreadsheet's serial numbers sort as they are.
     try:

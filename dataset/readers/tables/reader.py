@@ -1,25 +1,30 @@
 """CSV, TSV, Excel and Parquet: a row for each turn, for each chat or for each post."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any
 
 from qads.dataset.io.input import Entry, Input
+from qads.dataset.labels.numbered_tags import MistypedLabel
 from qads.dataset.readers import ubuntu
 from qads.dataset.readers.chats import looks_like_transcript, session_in_cell
+from qads.dataset.readers.cutting import cut_session
 from qads.dataset.readers.tables.columns import Fields, Kind, classify, find_fields, is_header, other_columns
 from qads.dataset.readers.tables.exported import ExportedTable, read_nested
 from qads.dataset.readers.tables.grouping import Group, group_rows, join_sheets
 from qads.dataset.readers.tables.header import Sheet, read_sheets
 from qads.dataset.readers.tables.turns import TurnTable
+from qads.schemas import meta
 from qads.schemas.errors import DataError
 from qads.schemas.limits import MAX_TURNS
 
 log = logging.getLogger(__name__)
 
-Converter = Callable[[Group, str], dict[str, Any] | None]
+Table = TurnTable | ExportedTable
+
+_MISTYPED_SHOWN = 50
 
 
 def read_table(source: Input) -> Iterator[Entry]:
@@ -33,23 +38,30 @@ def read_table(source: Input) -> Iterator[Entry]:
 
 
 def read_entries(sheets: Sequence[Sheet], source: Input) -> Iterator[Entry]:
-    tables, chosen = _classified(sheets, source), source.options.columns
-    converters: dict[int, Converter] = {}
+    tables: dict[int, Table] = {}
     grouped = []
-    for sheet, kind, fields in tables:
+    for sheet, kind, fields in _classified(sheets, source):
         if kind in ("chats", "posts"):
             yield from _record_a_row(sheet, fields, source)
         elif kind == "nested":
             yield from read_nested(sheet)
         else:
-            convert = (
-                ExportedTable(sheet, chosen).record if kind == "exported" else TurnTable(sheet, fields, chosen).session
-            )
-            converters[id(sheet)] = convert
-            grouped.append(group_rows(sheet, fields))
+            table = ExportedTable(sheet, source) if kind == "exported" else TurnTable(sheet, fields, source)
+            tables[id(sheet)] = table
+            grouped.append(group_rows(sheet, fields, table.can_cut))
     for group in grouped[0] if len(grouped) == 1 else join_sheets(list(map(list, grouped))):
-        if entry := _entry_of(group, converters[id(group.rows[0][0])]):
-            yield entry
+        sheet, number, _ = group.rows[0]
+        try:
+            yield from _entries_of(group, tables[id(sheet)])
+        except MistypedLabel as error:
+            # The run stops at this error, unless it skips the session and goes on to the others' errors.
+            rows = {number for _, number, _ in group.rows} if source.options.skip_invalid else None
+            listed = [tables[id(sheet)]] if rows else tables.values()
+            yield Entry(sheet.at(number), _with_all_mistyped(error, listed, rows))
+        except DataError as error:
+            yield Entry(sheet.at(number), error)
+    for table in tables.values():
+        table.labels.warn_of_blanks()
 
 
 def _classified(sheets: Sequence[Sheet], source: Input) -> list[tuple[Sheet, Kind, Fields]]:
@@ -93,20 +105,23 @@ def _kind_of(sheet: Sheet, source: Input) -> tuple[Kind, Fields]:
     )
 
 
-def _entry_of(group: Group, convert: Converter) -> Entry | None:
-    sheet, number, _ = group.rows[0]
-    where = sheet.at(number)
-    named = f"{where}, session {group.id}" if group.id else where
-    try:
-        if len(group.rows) > MAX_TURNS:
-            raise DataError(f"{named}: over the limit of {MAX_TURNS:,} turns; check --column session=NAME, or split it")
-        for sheet, number, cells in group.rows:
-            if fault := sheet.fault(number, cells):
-                raise fault
-        record = convert(group, named)
-    except DataError as error:
-        return Entry(where, error)
-    return Entry(where, {"id": group.id, **record} if group.id else record) if record else None
+def _entries_of(group: Group, table: Table) -> Iterator[Entry]:
+    if len(group.rows) > MAX_TURNS and not table.can_cut:
+        raise DataError(
+            f"{group.place()}: over the limit of {MAX_TURNS:,} turns; check --column session=NAME, or split it"
+        )
+    for sheet, number, cells in group.rows:
+        if fault := sheet.fault(number, cells):
+            raise fault
+    return table.entries(group)
+
+
+def _with_all_mistyped(error: DataError, tables: Iterable[Table], rows: Container[int] | None) -> DataError:
+    found = [words for table in tables for row, words in table.labels.mistyped() if rows is None or row in rows]
+    if len(found) < 2:
+        return error
+    more = f"; and {len(found) - _MISTYPED_SHOWN:,} more" * (len(found) > _MISTYPED_SHOWN)
+    return DataError(f"{error}. All the mistyped labels: {'; '.join(found[:_MISTYPED_SHOWN])}{more}")
 
 
 def _record_a_row(sheet: Sheet, fields: Fields, source: Input) -> Iterator[Entry]:
@@ -114,15 +129,20 @@ def _record_a_row(sheet: Sheet, fields: Fields, source: Input) -> Iterator[Entry
     for number, cells in sheet.raw_rows():
         where = sheet.at(number)
         record: dict[str, Any] = {field: cell for field, i in fields.items() if (cell := cells[i].strip())}
-        meta = {name: cell for i, name in others.items() if (cell := cells[i].strip())}
+        about = meta.with_user_fields({name: cell for i, name in others.items() if (cell := cells[i].strip())})
         try:
             if fault := sheet.fault(number, cells):
                 raise fault
             if not record.keys() - {"id"}:
                 log.warning("%s: left out a row with no text", where)
                 continue
-            if "transcript" in record:
-                record |= session_in_cell(record.pop("transcript"), where, source.options.roles)
-            yield Entry(where, record | {"meta": meta | record.get("meta", {})})
+            if "transcript" not in record:
+                yield Entry(where, record | {"meta": about})
+                continue
+            record |= session_in_cell(record.pop("transcript"), where, source.options.roles)
+            in_cell = record.get("meta", {})
+            if prompt := in_cell.get(meta.SYSTEM.name):  # A chat's system message is its prompt; a column is not.
+                about = meta.SYSTEM.set_in(about, prompt)
+            yield from cut_session(record | {"meta": about | in_cell}, where, source)
         except DataError as error:
             yield Entry(where, error)
