@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from itertools import count
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,8 +15,11 @@ from qads.dataset.io.progress import tracked
 from qads.dataset.readers.folders import inputs_at
 from qads.dataset.readers.formats import count_lines, format_of, read_entries
 from qads.dataset.readers.ids import id_from_text
+from qads.dataset.readers.merging.copies import Part, is_annotated, merged
+from qads.dataset.readers.merging.owners import Origin
 from qads.dataset.readers.roles import Sides
 from qads.dataset.readers.tables.frames import FrameInput, is_frame
+from qads.dataset.readers.tables.header import is_table
 from qads.schemas.errors import DataError, UsageError
 from qads.schemas.parsing import parse_record
 from qads.schemas.records import Post, Record, Session
@@ -86,16 +89,22 @@ class Reading:
         """Each record before it is checked, with its id and its roles."""
         made: Counter[str] = Counter()
         sides = Sides(self._options.roles)
-        for source in self._inputs:
-            entry = None
-            for entry in read_entries(source):
-                if isinstance(entry.data, dict) and entry.data.get("id") is None:
-                    made[name := id_from_text(entry.data)] += 1
-                    entry.data["id"] = name if made[name] == 1 else f"{name}-{made[name]}"
-                yield sides.assign(entry) if self._options.roles else entry
-            if entry is None and format_of(source) != "jsonl":
-                log.warning("%s holds no records", source)
+        for entry in self._merged_entries():
+            if isinstance(entry.data, dict) and entry.data.get("id") is None:
+                made[name := id_from_text(entry.data)] += 1
+                entry.data["id"] = name if made[name] == 1 else f"{name}-{made[name]}"
+            yield sides.assign(entry) if self._options.roles else entry
         sides.warn_of_unused()
+
+    def _merged_entries(self) -> Iterator[Entry]:
+        """Merging takes a pass of its own, which one input needs only if it may be annotators' files run together."""
+        parts = list(map(_part_of, self._inputs))
+        if len(parts) == 1:
+            head = list(islice(parts[0].entries, 1))
+            parts = [parts[0]._replace(entries=chain(head, parts[0].entries))]
+            if parts[0].origin.is_table or not any(map(is_annotated, head)):
+                return parts[0].entries
+        return merged(parts, skip_invalid=self._options.skip_invalid)
 
     def admit(self, where: str, outcome: str | DataError) -> bool:
         """Whether to keep an entry, given the id of its record or the reason why it has none."""
@@ -144,6 +153,18 @@ def only_sessions(records: Iterable[Record], step: str) -> Iterator[Session]:
         if not isinstance(record, Session):
             raise DataError(f"record {record.id} is a post, and {step} takes sessions")
         yield record
+
+
+def _part_of(source: Input) -> Part:
+    def entries() -> Iterator[Entry]:
+        entry = None
+        for entry in read_entries(source):
+            yield entry
+        if entry is None and format_of(source) != "jsonl":
+            log.warning("%s holds no records", source)
+
+    origin = Origin.of_file(Path(str(source)), is_table(source))
+    return Part(origin, entries(), entries if source.path and source.path.is_file() else None)
 
 
 def _is_input(given: Any) -> bool:

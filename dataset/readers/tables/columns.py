@@ -16,7 +16,7 @@ Kind = Literal["exported", "nested", "turns", "chats", "posts"]
 
 _NAMES = tomllib.loads(files(__package__).joinpath("data/columns.toml").read_text(encoding="utf-8"))
 _KEYS = {field: list(map(column_key, names)) for field, names in _NAMES.items()}
-_OPTIONS = [*(field for field in _NAMES if field not in ("position", "prediction", "counter")), "annotators"]
+_OPTIONS = [*(field for field in _NAMES if field not in ("position", "prediction", "counter")), "annotators", "kind"]
 _CONTENT = {"text", "transcript", "title", "description"}
 _RULES = tomllib.loads(files(__package__).joinpath("data/left_out.toml").read_text(encoding="utf-8"))["rules"]
 _REMARK = re.compile(r"\s*[(（\[].*[)）\]]$")
@@ -24,12 +24,12 @@ _REMARK = re.compile(r"\s*[(（\[].*[)）\]]$")
 
 class LeftOut(NamedTuple):
     column: int
-    values: list[str]
+    values: set[str]
     if_among: bool
     reason: str
 
     def fits(self, cells: list[str]) -> bool:
-        return (cells[self.column].strip().casefold() in self.values) == self.if_among
+        return (column_key(cells[self.column]) in self.values) == self.if_among
 
 
 def find_fields(columns: Sequence[str], chosen: Mapping[str, str]) -> Fields:
@@ -40,7 +40,7 @@ def find_fields(columns: Sequence[str], chosen: Mapping[str, str]) -> Fields:
     fields = {
         field: keys.index(key)
         for field, name in chosen.items()
-        if field != "annotators" and name and (key := column_key(name)) in keys
+        if field not in ("annotators", "kind") and name and (key := column_key(name)) in keys
     }
     short = [column_key(_REMARK.sub("", name.strip())) for name in columns]
     taken = {*fields.values(), *(i for i, key in enumerate(keys) if key in map(column_key, annotators_in(chosen)))}
@@ -53,7 +53,11 @@ def find_fields(columns: Sequence[str], chosen: Mapping[str, str]) -> Fields:
 
 
 def annotators_in(chosen: Mapping[str, str]) -> list[str]:
-    return [name.strip() for name in re.split("[,，]", chosen.get("annotators", "")) if name.strip()]
+    return names_in(chosen.get("annotators", ""))
+
+
+def names_in(listed: str) -> list[str]:
+    return [name.strip() for name in re.split("[,，]", listed) if name.strip()]
 
 
 def is_header(cells: list[str], chosen: Mapping[str, str]) -> bool:
@@ -102,18 +106,22 @@ def classify(sheet: Sheet, chosen: Mapping[str, str]) -> tuple[Kind, Fields]:
         raise DataError(f"{sheet.grid.where} seems to have no header; {advice}")
     raise DataError(
         f"{sheet.grid.where}: no column is named like text, 内容, transcript or title; {listed}. "
-        "Name them, as in --column text=NAME --column role=NAME --column session=NAME, or by number if there is no header"
+        "Name them, as in --column text=NAME --column role=NAME --column session=NAME; with no header, by number"
     )
 
 
-def left_out_rules(sheet: Sheet) -> list[LeftOut]:
-    """The rules in `data/left_out.toml` that apply to the table."""
-    keys = list(map(column_key, sheet.columns))
-    return [
-        LeftOut(keys.index(column_key(rule["column"])), rule.get("is") or rule["is_not"], "is" in rule, rule["reason"])
-        for rule in _RULES
-        if all(column_key(name) in keys for name in [rule["column"], *rule["beside"]])
-    ]
+def left_out_rules(sheet: Sheet, chosen: Mapping[str, str]) -> list[LeftOut]:
+    """The rules in `data/left_out.toml` that apply to the table. The field `kind` names the one column to look in."""
+    keys, kind = list(map(column_key, sheet.columns)), chosen.get("kind")
+    rules = []
+    for rule in _RULES if kind != "" else ():
+        names = [column_key(name) for name in rule["columns"]]
+        if kind:
+            names = [column_key(kind)] * ("kind" in names or column_key(kind) in names)
+        if all(column_key(name) in keys for name in rule.get("beside", ())):
+            values = set(map(column_key, rule.get("is") or rule["is_not"]))
+            rules += [LeftOut(keys.index(name), values, "is" in rule, rule["reason"]) for name in names if name in keys]
+    return rules
 
 
 def other_columns(sheet: Sheet, used: Sequence[int]) -> dict[int, str]:

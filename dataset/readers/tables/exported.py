@@ -38,7 +38,7 @@ class ExportedTable:
         self.labels = LabelColumns(sheet, dict(sorted((ours | added).items())), certain=ours, listed=listed)
         self._others = {i: name for i, name in added.items() if i not in self.labels.names}
         self._at = {name: i for i, name in own.items()}
-        self._sheet = sheet
+        self._sheet, self.text_column = sheet, self._at.get("text")
 
     def entries(self, group: Group) -> Iterator[Entry]:
         if self._sheet.grid.unit == "line":

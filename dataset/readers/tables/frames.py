@@ -23,7 +23,7 @@ class FrameInput(Input):
     def of(cls, frame: Any, options: ReadOptions) -> Self:
         """A named index is a column. Cells have types, as in Parquet, so that is its format."""
         named = [name for name in frame.index.names if name is not None and name not in frame.columns]
-        return cls(None, replace(options, format="parquet"), b"", frame.reset_index(named) if named else frame)
+        return cls(None, replace(options, format="parquet"), b"", frame=frame.reset_index(named) if named else frame)
 
     def __str__(self) -> str:
         return "the DataFrame"

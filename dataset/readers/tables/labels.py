@@ -42,7 +42,7 @@ class Survey:
         return self.has_gap and not self.kinds["O"]
 
     def holds_labels(self, name: str, *, expected: bool) -> bool:
-        """`Q1` could be a quarter, so the values decide. Less is asked of a column that is `expected` to hold labels."""
+        """`Q1` could be a quarter, so the values decide. Less is asked of a column `expected` to hold labels."""
         kinds = self.kinds
         if kinds["other"] * 2 >= kinds.total():
             return expected and not kinds
@@ -84,6 +84,10 @@ class LabelColumns:
                 is_labels = column_key(sheet.columns[column]) in map(column_key, listed)
             if is_labels:
                 self.names[column] = name.removeprefix(ANNOTATOR).strip()
+
+    @property
+    def in_use(self) -> bool:
+        return any(self._surveys[column].kinds for column in self.names)
 
     def filled(self, column: int, labels: list[str], *, had_nulls: bool = False) -> list[str]:
         """A person's labels for one session, with O for the blanks if that is what they mean."""

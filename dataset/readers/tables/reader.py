@@ -1,9 +1,9 @@
 """CSV, TSV, Excel and Parquet: a row for each turn, for each chat or for each post."""
 
 import logging
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from qads.dataset.io.input import Entry, Input
@@ -11,6 +11,8 @@ from qads.dataset.labels.numbered_tags import MistypedLabel
 from qads.dataset.readers import ubuntu
 from qads.dataset.readers.chats import looks_like_transcript, session_in_cell
 from qads.dataset.readers.cutting import cut_session
+from qads.dataset.readers.merging.copies import Part, merged
+from qads.dataset.readers.merging.owners import Origin
 from qads.dataset.readers.tables.columns import Fields, Kind, classify, find_fields, is_header, other_columns
 from qads.dataset.readers.tables.exported import ExportedTable, read_nested
 from qads.dataset.readers.tables.grouping import Group, group_rows, join_sheets
@@ -49,19 +51,44 @@ def read_entries(sheets: Sequence[Sheet], source: Input) -> Iterator[Entry]:
             table = ExportedTable(sheet, source) if kind == "exported" else TurnTable(sheet, fields, source)
             tables[id(sheet)] = table
             grouped.append(group_rows(sheet, fields, table.can_cut))
-    for group in grouped[0] if len(grouped) == 1 else join_sheets(list(map(list, grouped))):
+    skip_invalid = source.options.skip_invalid
+    sessions = partial(_sessions, tables=tables, skip_invalid=skip_invalid)
+    if len(grouped) == 1:
+        yield from sessions(grouped[0])
+    elif _one_for_each_annotator(listed := list(map(list, grouped)), tables):
+        origins = (Origin((groups[0].rows[0][0].grid.sheet or "",), is_table=True) for groups in listed if groups)
+        parts = list(map(Part, origins, map(sessions, filter(None, listed))))
+        yield from merged(parts, skip_invalid=skip_invalid)
+    else:
+        yield from sessions(join_sheets(listed))
+    for table in tables.values():
+        table.labels.warn_of_blanks()
+
+
+def _sessions(groups: Iterable[Group], tables: Mapping[int, Table], skip_invalid: bool) -> Iterator[Entry]:
+    for group in groups:
         sheet, number, _ = group.rows[0]
         try:
             yield from _entries_of(group, tables[id(sheet)])
         except MistypedLabel as error:
             # The run stops at this error, unless it skips the session and goes on to the others' errors.
-            rows = {number for _, number, _ in group.rows} if source.options.skip_invalid else None
+            rows = {number for _, number, _ in group.rows} if skip_invalid else None
             listed = [tables[id(sheet)]] if rows else tables.values()
             yield Entry(sheet.at(number), _with_all_mistyped(error, listed, rows))
         except DataError as error:
             yield Entry(sheet.at(number), error)
-    for table in tables.values():
-        table.labels.warn_of_blanks()
+
+
+def _one_for_each_annotator(sheets: Sequence[list[Group]], tables: Mapping[int, Table]) -> bool:
+    """Whether labelled sheets hold the same sessions, as against other sessions that are numbered alike."""
+    if not all(table.labels.in_use for table in tables.values()):
+        return False
+    texts: dict[str, list[list[str]]] = {}
+    for group in chain.from_iterable(sheets):
+        if group.id and (column := tables[id(group.rows[0][0])].text_column) is not None:
+            texts.setdefault(group.id, []).append(sorted(cells[column].strip() for _, _, cells in group.rows))
+    alike = [copy == first for first, *others in texts.values() for copy in others]
+    return 2 * sum(alike) > len(alike)
 
 
 def _classified(sheets: Sequence[Sheet], source: Input) -> list[tuple[Sheet, Kind, Fields]]:

@@ -31,8 +31,9 @@ class TurnTable:
 
     def __init__(self, sheet: Sheet, fields: Fields, source: Input) -> None:
         self._sheet, self._fields, self._source = sheet, dict(fields), source
+        self.text_column: int | None = fields["text"]
         self._spellings: dict[str, str] = {}
-        self._left_out = left_out_rules(sheet)
+        self._left_out = left_out_rules(sheet, source.options.columns)
         self.labels = self._label_columns(source.options.columns)
         self._others = other_columns(sheet, [*self._fields.values(), *self.labels.names])
         found = find_fields(sheet.columns, source.options.columns)

@@ -34,9 +34,23 @@ def test_awkward_records_import_back_unchanged(tmp_path, kind):
 
 @kinds
 @settings(max_examples=25)
-@given(record=sessions(annotators=2))
+@given(record=sessions(annotators=2, also_answers=True))
 def test_any_session_imports_back_unchanged(tmp_path_factory, kind, record):
     assert there_and_back([record], tmp_path_factory.mktemp("table") / f"out.{kind}") == [record]
+
+
+def test_disputed_turns_are_marked_and_a_turn_can_ask_and_answer(tmp_path):
+    records = [session("PDP", li="Q Q>0 A1", wu="Q Q A1")]
+    assert there_and_back(records, tmp_path / "out.xlsx") == records
+    sheet = pd.read_excel(tmp_path / "out.xlsx", engine="openpyxl", keep_default_na=False)
+    assert sheet["annotator:li"].tolist() == ["Q1", "Q2 A1", "A2"]
+    assert sheet["disputed"].tolist() == ["", "disputed", ""]
+
+
+def test_a_crowd_shares_its_columns(tmp_path):
+    records = [session("PD", id=f"s{n}", **{f"w{n}": "Q A0", f"w{n + 1}": "Q O"}) for n in range(60)]
+    assert there_and_back(records, tmp_path / "out.csv") == records
+    assert len(pd.read_csv(tmp_path / "out.csv").columns) == 12
 
 
 def test_csv_is_marked_as_utf8_and_holds_no_formula(tmp_path):

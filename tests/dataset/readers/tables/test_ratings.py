@@ -1,6 +1,7 @@
 import openpyxl
 import pytest
 from pytest import approx
+from statsmodels.stats.inter_rater import fleiss_kappa
 
 from qads.dataset.readers.tables.ratings import Rating, read_ratings
 from qads.exports.release.demo import SAMPLE
@@ -53,6 +54,47 @@ def test_a_table_as_people_save_it_gives_the_clean_result(kappa, text):
     found = kappa(text).json
     assert found["tags"] == kappa(CLEAN).json["tags"]
     assert (found["tags"]["fleiss"], found["links"]["fleiss"]) == (approx(1 / 3), None)
+
+
+def test_none_is_missing_unless_it_may_be_a_step_of_a_scale(kappa):
+    text = "item,ann,bo,cy\n1,yes,yes,None\n2,no,no,no\n3,no,None,no\n4,yes,yes,yes\n"
+    assert kappa(text).json["tags"]["fleiss"] == 1 and "read None as a missing rating" in kappa(text).stderr
+    assert kappa(text, "--missing=").json["tags"]["fleiss"] < 0.5
+    scale = text.replace("yes", "Mild").replace(",no", ",Severe")
+    assert "give --missing=None" in kappa(scale).stderr
+    assert kappa(scale, "--missing=None").json["tags"]["fleiss"] == 1
+
+
+COUNTS = "subject,cat1,cat2,cat3\n1,0,0,5\n2,1,4,0\n3,5,0,0\n4,0,5,0\n5,0,1,4\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        COUNTS,
+        COUNTS.replace(",0", ","),
+        "a,b,c\n0,0,5\n1,4,0\n5,0,0\n0,5,0\n0,1,4\n",
+        ",1,2,3,Total\n1,0,0,5,5\n2,1,4,0,5\n3,5,0,0,5\n4,0,5,0,5\n5,0,1,4,5\nTotal,6,10,9,25\n",
+    ],
+)
+def test_fleiss_table_of_counts(kappa, text):
+    found = kappa(text).json
+    assert found["tags"]["fleiss"] == approx(fleiss_kappa([[0, 0, 5], [1, 4, 0], [5, 0, 0], [0, 5, 0], [0, 1, 4]]))
+    assert (found["tags"]["cohen"], found["pairs"], found["by_annotator"]) == (None, [], {})
+
+
+def test_counts_with_unequal_sums_need_the_option(kappa):
+    text = COUNTS + "6,0,4,0\n"
+    assert "--column categories=cat1,cat2,cat3" in kappa(text, status=1).stderr
+    assert kappa(text, "--column", "categories=cat1,cat2,cat3").json["tags"]["ratings"] == 29
+    assert len(kappa(text, "--column", "annotators=cat1,cat2,cat3").json["pairs"]) == 3
+
+
+def test_a_workbook_from_each_annotator(tmp_path, workbook):
+    for name, column in ("ann", "label"), ("bo", "label"), ("third", "Cy"):
+        (tmp_path / f"{name}.xlsx").write_bytes(workbook(Sheet1=[["item", column], [7, "yes"]]))
+    paths = [tmp_path / f"{name}.xlsx" for name in ("ann", "bo", "third")]
+    assert [rating.annotator for rating in read_ratings(paths)] == ["ann", "bo", "Cy"]
 
 
 def test_columns_can_be_named(kappa):

@@ -1,0 +1,1 @@
+"""Copies of one record that different people labelled, joined into one."""

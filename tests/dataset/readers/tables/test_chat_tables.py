@@ -1,0 +1,99 @@
+"""Tables as chat programs and help desks export them."""
+
+import pytest
+
+from qads.dataset import ReadOptions, read_records
+from qads.exports.formats.registry import export
+from qads.schemas import DataError, meta
+from qads.schemas.limits import MAX_TURNS
+from tests.builders import labelling
+
+TWEETS = """tweet_id,author_id,created_at,text,in_response_to_tweet_id
+12,KilnShop,Thu Mar 14 09:05:02 +0000 2024,Since Monday.,11.0
+11,700001,Thu Mar 14 09:02:30 +0000 2024,Is it back in stock?,
+22,RailCo,Thu Mar 14 09:04:00 +0000 2024,At noon.,21.0
+21,700002,Thu Mar 14 09:03:00 +0000 2024,When is the next train?,
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "columns", "turns"),
+    [
+        ("reply-ids.csv", {}, [2, 2]),
+        ("headerless.tsv", {"session": "1", "role": "3", "text": "7"}, [2, 2]),
+        ("utterance-id-order.csv", {}, [4]),
+        ("wechat-memotrace.csv", {}, [2, 2]),
+        ("wechat-memotrace.csv", {"text": "StrContent", "role": "IsSender", "session": "TalkerId"}, [2, 2]),
+        ("wechat-memotrace-v3.csv", {}, [2]),
+        ("discord.csv", {}, [4]),
+    ],
+)
+def test_the_shapes_of_real_exports(shared, name, columns, turns):
+    sessions = list(read_records(shared / "inputs" / name, ReadOptions(columns=columns)))
+    assert [(len(session.turns), len({*session.roles})) for session in sessions] == [(count, 2) for count in turns]
+
+
+def test_reply_ids_make_threads_and_are_kept(read):
+    first, second = read(TWEETS)
+    assert (first.texts, second.roles) == (["Is it back in stock?", "Since Monday."], ["700002", "RailCo"])
+    assert [meta.REPLY_TO.get(turn) for turn in first.turns] == [None, 0]
+
+
+def test_a_table_is_cut_at_gaps_by_the_option_or_past_the_limit(read):
+    def chat(messages):
+        rows = (f"c,{'PD'[n % 2]},m{n},{1_700_000_000 + n * 60 + n // 1500 * 86_400}" for n in messages)
+        return "session,role,text,time\n" + "\n".join(rows)
+
+    short = chat([0, 1, 1500, 1501])
+    assert [session.id for session in read(short)] == ["c"]
+    assert [(session.id, len(session.turns)) for session in read(short, gap=6)] == [("c/1", 2), ("c/2", 2)]
+    assert [len(session.turns) for session in read(chat(range(MAX_TURNS + 1)))] == [1500, MAX_TURNS - 1499]
+
+
+def test_utterance_ids_order_the_turns_before_times_do(read):
+    (session,) = read("session,utterance_id,role,timestamp,text\n1,0,T,00:00:19,a\n1,1,C,00:00:18,b\n")
+    assert session.texts == ["a", "b"]
+
+
+def test_a_table_without_a_header_is_refused_with_options_that_read_it(read):
+    rows = "a1\t0\t今天发货吗\na1\t1\t今天发\na2\t0\t能开发票吗\na2\t1\t可以\n"
+    with pytest.raises(DataError, match=r"no header.* --column session=1 --column role=2 --column text=3"):
+        read(rows, "chats.tsv")
+    sessions = read(rows, "chats.tsv", columns={"session": "1", "role": "2", "text": "3"})
+    assert [session.texts for session in sessions] == [["今天发货吗", "今天发"], ["能开发票吗", "可以"]]
+
+
+@pytest.mark.parametrize(
+    ("column", "shown", "hidden"),
+    [
+        ("Public", "TRUE", "FALSE"),
+        ("is_private", "0", "1"),
+        ("Internal", "no", "yes"),
+        ("Message type", "Reply", "Internal note"),
+        ("Visibility", "public", "internal"),
+        ("消息类型", "文本", "内部备注"),
+    ],
+)
+def test_internal_notes_are_never_turns(qads, workbook, tmp_path, column, shown, hidden):
+    rows = [["Ticket ID", "Author", "Comment", column], [7, "Ann", "Where is it?", shown]]
+    rows += [[7, "Bo", "She is rude", hidden], [7, "Bo", "On its way", shown]]
+    (path := tmp_path / "desk.xlsx").write_bytes(workbook(Tickets=rows))
+    corpus = read_records(path)
+    (session,) = corpus
+    assert session.texts == ["Where is it?", "On its way"] and "rude" not in session.model_dump_json()
+    assert corpus.inputs[0].findings.left_out == {"internal notes": 1}
+    assert len(next(iter(read_records(path, ReadOptions(columns={"kind": ""})))).turns) == 3
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "session,role,text,system\n1,P,Why?,Windows\n1,D,So.,Windows",
+        'id,transcript,system\n1,"P: Why?\nD: So.",Windows',
+    ],
+)
+def test_a_column_named_system_is_no_prompt(read, tmp_path, content):
+    (session,) = read(content)
+    session.gold = labelling("Q A0")
+    export([session], tmp_path / "chat.jsonl", to="chat")
+    assert session.meta["system"] == "Windows" and "Windows" not in (tmp_path / "chat.jsonl").read_text()
