@@ -47,24 +47,34 @@ class Ratings:
 
 class RatingsBuilder:
     def __init__(self) -> None:
-        self._batches: list[tuple[int, int, bool, int]] = []
+        self._batches: list[tuple[int, int, bool, int, int]] = []
         self._items, self._labels = array("q"), array("q")
         self._codes: dict[Hashable, int] = defaultdict(count().__next__, {None: -1})
 
     def add(
-        self, record: int, annotator: int, items: Iterable[int], labels: Sequence[Hashable], suggested: bool = False
+        self,
+        record: int,
+        annotator: int,
+        items: Iterable[int],
+        labels: Sequence[Hashable],
+        suggested: bool = False,
+        copy: int = 0,
     ) -> None:
-        """One annotator's labels in one record, None where missing. Items are numbered within the record."""
+        """One annotator's labels in one record, None where missing. Items are numbered within the record's `copy`."""
         self._items.extend(items)
         self._labels.extend(map(self._codes.__getitem__, labels))
-        self._batches.append((record, annotator, suggested, len(labels)))
+        self._batches.append((record, annotator, suggested, copy, len(labels)))
+
+    def distinct_items(self) -> int:
+        """Where no two records number their items alike."""
+        return len(set(self._items))
 
     def build(self) -> Ratings:
-        batches = np.array(self._batches, np.int64).reshape(-1, 4)
-        record, annotator, suggested = np.repeat(batches[:, :3], batches[:, 3], axis=0).T
+        batches = np.array(self._batches, np.int64).reshape(-1, 5)
+        record, annotator, suggested, copy = np.repeat(batches[:, :4], batches[:, 4], axis=0).T
         place = record << 32 | np.array(self._items, np.int64)
-        rows = np.lexsort((annotator, place))
-        item = np.cumsum(np.diff(place[rows], prepend=-1) > 0) - 1
+        rows = np.lexsort((annotator, copy, place))
+        item = np.cumsum((np.diff(place[rows], prepend=-1) | np.diff(copy[rows], prepend=0)) != 0) - 1
         label = np.array(self._labels, np.int64)[rows]
         ratings = Ratings(record[rows], item, annotator[rows], label, suggested[rows] > 0, list(self._codes)[1:])
         return ratings.where(label >= 0)
@@ -77,14 +87,27 @@ def tag_ratings(labelling: Labelling) -> tuple[Iterable[int], Sequence[Hashable]
 def link_ratings(record: Record, labelling: Labelling) -> tuple[Iterable[int], Sequence[Hashable]]:
     """What a labelling says about links, given its own tags, so that disagreement on tags is not counted twice.
 
-    In a session, each answer is rated with the distance to its question. In a post, where links are many-to-many,
-    each link that the tags allow is rated with whether it is there.
+    In a session, each turn that answers, an A or a Q, is rated with the distance to its question. In a post, where
+    links are many-to-many, each link that the tags allow is rated with whether it is there.
     """
     if isinstance(record, Session):
-        return [answer for answer, _ in labelling.links], [answer - question for answer, question in labelling.links]
+        answers = labelling.all_links
+        return [turn for turn, _ in answers], [turn - question for turn, question in answers]
     size, links = len(labelling.tags), set(labelling.links)
     rated = sorted(links | possible_links(labelling))
     return [clause * size + question for clause, question in rated], [link in links for link in rated]
+
+
+def also_answer_ratings(labelling: Labelling) -> tuple[Iterable[int], Sequence[Hashable]]:
+    """Each Q is rated with whether it also answers."""
+    questions, answering = [turn for turn, tag in enumerate(labelling.tags) if tag == "Q"], dict(labelling.also_answers)
+    return questions, [turn in answering for turn in questions]
+
+
+def answering_ratings(labelling: Labelling, turns: Sequence[int]) -> tuple[Iterable[int], Sequence[Hashable]]:
+    """Each of the turns is rated with whether it answers, as an A or as a Q."""
+    answering = dict(labelling.all_links)
+    return turns, [turn in answering if labelling.tags[turn] else None for turn in turns]
 
 
 def possible_links(labelling: Labelling) -> set[Link]:

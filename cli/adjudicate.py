@@ -26,11 +26,13 @@ def command(records: Corpus, output: str | None, method: str) -> None:
     """Make gold from the annotators' labellings.
 
     The result is always valid and keeps unanimous links. Turns with no clear winner get the best guess, and are
-    listed in the gold's `meta.undecided`. Gold that was imported or reviewed is kept.
+    listed in the gold's `meta.undecided`. Gold that was imported or reviewed is kept. Models vote only on records that
+    no person labelled. Files that hold the same records, one from each annotator, are merged.
 
     \b
     Example:
       qads adjudicate labelled.jsonl --method weighted -o gold.jsonl
+      qads adjudicate li.xlsx wu.xlsx zhao.xlsx -o gold.jsonl
     """
     from qads.annotate.gold.adjudicate import Outcomes, adjudicate
     from qads.dataset import write_records
@@ -43,5 +45,7 @@ def command(records: Corpus, output: str | None, method: str) -> None:
             f"Undecided: {outcomes.undecided_turns:,} turns or clauses in {outcomes.undecided_records:,} records. "
             "`qads annotate push --review` sends disputed records to a reviewer."
         )
+    if outcomes.model_labelled:
+        note(f"Model-labelled: the gold of {several(outcomes.model_labelled, 'records')} comes from models alone.")
     if outcomes.incomplete:
         note(f"Incomplete: {outcomes.incomplete:,} records have turns that nobody labelled; `build` leaves them out.")

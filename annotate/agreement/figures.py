@@ -68,6 +68,13 @@ class Headline:
 
 
 @dataclass(frozen=True)
+class ModelFigures(Headline):
+    """A model against the annotators, of whose labellings `suggested` started from suggestions."""
+
+    suggested: int
+
+
+@dataclass(frozen=True)
 class BySuggestion:
     unaided: Headline
     suggested: Headline
@@ -112,11 +119,12 @@ class PairFigures:
 
 @dataclass(frozen=True)
 class RecordFigures:
-    """A session of a ratings table has no count of `turns` or of `disputed` ones."""
+    """`dissent` lists each annotator's turns that go against the majority. A ratings table has no turns."""
 
     id: str
     turns: int | None = field(default=None, kw_only=True, metadata=_OPTIONAL)
     disputed: int | None = field(default=None, kw_only=True, metadata=_OPTIONAL)
+    dissent: dict[str, list[int]] | None = field(default=None, kw_only=True, metadata=_OPTIONAL)
     tags: Kappas
     links: Kappas
     link_f1: float | None
@@ -124,12 +132,15 @@ class RecordFigures:
 
 @dataclass(frozen=True)
 class Figures(Headline):
+    also_answers: Overall | None
     of: Subject
+    between: Literal["people", "models"]
     records: int
     labellings: int
     model_labelled: int
     resampled: str
     by_suggestion: BySuggestion | None
+    by_model: dict[str, ModelFigures]
     by_tag: dict[str, Estimates]
     by_distance: dict[str, SessionDistance | PostDistance]
     confusion: Confusion

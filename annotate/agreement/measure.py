@@ -1,9 +1,8 @@
-"""Measure agreement: gather the ratings of a corpus or of a table in one pass, then score them."""
+"""Measure agreement: score the ratings of a corpus or of a table."""
 
-from bisect import insort
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,25 +16,26 @@ from qads.annotate.agreement.figures import (
     Figures,
     Headline,
     Kappas,
+    ModelFigures,
+    Overall,
     PairFigures,
     PostDistance,
     RecordFigures,
     SessionDistance,
     Subject,
 )
-from qads.annotate.agreement.link_f1 import Drawn, LinkCountsBuilder, LinkF1
+from qads.annotate.agreement.link_f1 import LinkCounts, LinkF1
 from qads.annotate.agreement.report import Agreement
 from qads.annotate.agreement.resampling import Resampling
-from qads.annotate.disputes import by_model, disputed_turns, opinions
-from qads.annotate.ratings import RatingsBuilder, link_ratings, tag_ratings
+from qads.annotate.agreement.study import Panel, Study, Tables
+from qads.annotate.disputes import Labeller
+from qads.annotate.ratings import Ratings
 from qads.dataset.metrics.bootstrap import RESAMPLES
 from qads.dataset.metrics.statistics import DISTANCES
+from qads.dataset.readers.corpus import as_records
 from qads.dataset.readers.tables.ratings import Rating
-from qads.schemas import meta
-from qads.schemas.errors import DataError
-from qads.schemas.records import Record, kind_of
+from qads.schemas.records import Record
 
-_DISPUTED = 10
 _NOBODY = "nothing was labelled by two annotators"
 _NO_LINKS = {
     "sessions": "no turn was tagged A by two annotators",
@@ -47,12 +47,23 @@ _NO_LINKS = {
 def measure_agreement(
     records: Iterable[Record] | Iterable[Rating], *, resamples: int = RESAMPLES, seed: int = 0
 ) -> Agreement:
-    """How far the annotators of sessions, of posts or of a ratings table agree. Reviews and gold are not counted."""
-    study = _Study()
-    for given in records:
-        study.add_rating(given) if isinstance(given, Rating) else study.add_record(given)
-    disputed = [record for *_, record in study.disputed]
-    return Agreement(study.figures(Resampling(resamples, seed)), disputed)
+    """How far the annotators of sessions, of posts or of a ratings table agree. Reviews and gold are not counted.
+
+    Models are compared with the people, in `by_model`, and are left out of every other figure.
+    """
+    resampling = Resampling(resamples, seed)
+    study = Study(_ratings_or_records(records))
+    disputed_by = {name: [record for *_, record in ranked] for name, ranked in study.panel.disputed_by.items()}
+    return Agreement(_figures(study, resampling), [record for *_, record in study.panel.disputed], disputed_by)
+
+
+def _ratings_or_records(given: Any) -> Iterable[Record] | Iterable[Rating]:
+    if isinstance(given, Iterator):
+        head = list(islice(given, 1))
+        given = chain(head, given)
+    else:
+        head = list(islice(given, 1)) if isinstance(given, Collection) else []
+    return given if head and isinstance(head[0], Rating) else as_records(given)
 
 
 class _Scores(NamedTuple):
@@ -73,131 +84,132 @@ class _Scores(NamedTuple):
         )
 
 
-class _Study:
-    def __init__(self) -> None:
-        self.of: Subject = "sessions"
-        self.records = self.suggested = self.model_labelled = 0
-        self.tags, self.links, self.link_counts = RatingsBuilder(), RatingsBuilder(), LinkCountsBuilder()
-        self.annotators: dict[str, int] = {}
-        self.labelled: Counter[str] = Counter()
-        self.sessions: dict[int, tuple[str, int | None, int | None]] = {}  # The id, turns and disputed turns.
-        self.disputed: list[tuple[int, str, int, Record]] = []
-        self.items: dict[tuple[str, str], int] = {}
-        self.units: dict[tuple[str, str], int] = {}  # What is resampled, by name.
+class _Built(NamedTuple):
+    """Records are renumbered by `rank`, the order of their ids, so that the order of the input changes no interval."""
 
-    def add_rating(self, rating: Rating) -> None:
-        self.of = "ratings"
-        unit = self.units.setdefault((rating.session, "" if rating.session else rating.item), len(self.units))
-        item = self.items.setdefault((rating.session, rating.item), len(self.items))
-        self.tags.add(unit, self._annotator(rating.annotator), [item], [rating.label])
-        self.records = len(self.items)
-        if rating.session:
-            self.sessions[unit] = rating.session, None, None
+    rank: list[int]
+    tags: Ratings
+    links: Ratings
+    also_answers: Ratings
+    link_counts: LinkCounts
 
-    def add_record(self, record: Record) -> None:
-        of = kind_of(record)
-        if self.records and of != self.of:
-            raise DataError(f"record {record.id}: sessions and posts are mixed; give each kind by itself")
-        self.of, self.records = of, self.records + 1
-        labellings = {self._annotator(labelling.by): labelling for labelling in opinions(record)}
-        self.model_labelled += sum(map(by_model, labellings.values()))
-        if len(labellings) < 2:
-            return
-        number = self.units[record.id, str(self.records)] = len(self.units)
-        drawn = []
-        for annotator, labelling in labellings.items():
-            self.suggested += (suggested := bool(meta.SUGGESTION.get(labelling)))
-            self.tags.add(number, annotator, *tag_ratings(labelling), suggested)
-            self.links.add(number, annotator, *link_ratings(record, labelling), suggested)
-            drawn.append(Drawn(annotator, labelling.links, labelling.tags, suggested))
-        self.link_counts.add(number, sorted(drawn))
-        disputed = len(disputed_turns(record))
-        self.sessions[number] = record.id, len(record.texts), disputed
-        if disputed:
-            insort(self.disputed, (-disputed, record.id, number, record))
-            del self.disputed[_DISPUTED:]
+    @classmethod
+    def of(cls, tables: Tables) -> "_Built":
+        rank = np.argsort([tables.units[name] for name in sorted(tables.units)])
+        built = (builder.build() for builder in (tables.tags, tables.links, tables.also_answers))
+        tags, links, also_answers = (replace(ratings, record=rank[ratings.record]) for ratings in built)
+        return cls(rank.tolist(), tags, links, also_answers, tables.link_counts.build(rank))
 
-    def _annotator(self, name: str) -> int:
-        self.labelled[name] += 1
-        return self.annotators.setdefault(name, len(self.annotators))
-
-    def figures(self, resampling: Resampling) -> Figures:
-        # Records are resampled in the order of their ids, so that the order of the input changes no interval.
-        rank = np.argsort([self.units[name] for name in sorted(self.units)])
-        built = self.tags.build(), self.links.build()
-        tags, links = (replace(ratings, record=rank[ratings.record]) for ratings in built)
-        link_counts = self.link_counts.build(rank)
-        labels = sorted(tags.labels, key=_label_order if self.of == "ratings" else "QACO".index)
-        scores = _Scores(
-            Coefficients(tags, resampling, {label: [label] for label in labels}),
-            Coefficients(links, resampling, _distance_groups(links.labels) if self.of == "sessions" else {}),
-            LinkF1(link_counts, resampling),
+    def among(self, suggested: bool) -> "_Built":
+        return self._replace(
+            tags=self.tags.where(self.tags.suggested == suggested),
+            links=self.links.where(self.links.suggested == suggested),
+            link_counts=self.link_counts.where(self.link_counts.suggested == 2 * suggested),
         )
 
-        def among(suggested: bool) -> Headline:
-            return _Scores(
-                Coefficients(tags.where(tags.suggested == suggested), resampling, {}),
-                Coefficients(links.where(links.suggested == suggested), resampling, {}),
-                LinkF1(link_counts.where(link_counts.suggested == 2 * suggested), resampling),
-            ).headline(self.of)
+    def headline(self, of: Subject, resampling: Resampling) -> Headline:
+        tags, links = (Coefficients(ratings, resampling, {}) for ratings in (self.tags, self.links))
+        return _Scores(tags, links, LinkF1(self.link_counts, resampling)).headline(of)
 
-        order, by_annotator = [tags.labels.index(label) for label in labels], self._by_annotator(scores)
-        return Figures(
-            **vars(scores.headline(self.of)),
-            of=self.of,
-            records=self.records,
-            labellings=self.labelled.total(),
-            model_labelled=self.model_labelled,
-            resampled=self.of if self.of != "ratings" else "sessions" if self.sessions else "items",
-            by_suggestion=BySuggestion(among(False), among(True)) if self.suggested else None,
-            by_tag=scores.tags.by_set(),
-            by_distance=self._by_distance(scores),
-            confusion=Confusion(labels, scores.tags.confusion()[np.ix_(order, order)].tolist()),
-            by_annotator=by_annotator,
-            worst_annotator=_worst(by_annotator),
-            pairs=self._pairs(scores),
-            by_session=self._by_session(rank.tolist(), scores),
-            resamples=resampling.resamples,
-            seed=resampling.seed,
-        )
 
-    def _by_distance(self, scores: _Scores) -> dict[str, SessionDistance | PostDistance]:
-        f1s = dict(zip(DISTANCES, scores.f1.by_distance()))
-        if self.of == "posts":
-            return {name: PostDistance(link_f1=f1) for name, f1 in f1s.items()}
-        return {
-            name: SessionDistance(**vars(found), link_f1=f1s[name]) for name, found in scores.links.by_set().items()
-        }
+def _figures(study: Study, resampling: Resampling) -> Figures:
+    of, panel = study.of, study.panel
+    built = _Built.of(panel.tables)
+    labels = sorted(built.tags.labels, key=_label_order if of == "ratings" else "QACO".index)
+    scores = _Scores(
+        Coefficients(built.tags, resampling, {label: [label] for label in labels}),
+        Coefficients(built.links, resampling, _distance_groups(built.links.labels) if of == "sessions" else {}),
+        LinkF1(built.link_counts, resampling),
+    )
+    by_suggestion = None
+    if panel.tables.suggested:
+        by_suggestion = BySuggestion(*(built.among(suggested).headline(of, resampling) for suggested in (False, True)))
+    order, by_annotator = [built.tags.labels.index(label) for label in labels], _by_annotator(panel, scores)
+    figures = Figures(
+        **vars(scores.headline(of)),
+        also_answers=_also_answers(built.also_answers, resampling),
+        of=of,
+        between="people" if study.kind == Labeller.PERSON else "models",
+        records=study.records,
+        labellings=study.labellings,
+        model_labelled=study.model_labelled,
+        resampled=of if of != "ratings" else "sessions" if panel.compared else "items",
+        by_suggestion=by_suggestion,
+        by_model={name: _of_model(tables, of, resampling) for name, tables in sorted(panel.models.items())},
+        by_tag=scores.tags.by_set(),
+        by_distance=_by_distance(of, scores),
+        confusion=Confusion(labels, scores.tags.confusion()[np.ix_(order, order)].tolist()),
+        by_annotator=by_annotator,
+        worst_annotator=_worst(by_annotator),
+        pairs=_pairs(panel, scores),
+        by_session=_by_session(panel, built.rank, scores),
+        resamples=resampling.resamples,
+        seed=resampling.seed,
+    )
+    return _without_annotators(figures) if panel.anonymous else figures
 
-    def _by_annotator(self, scores: _Scores) -> dict[str, AnnotatorFigures]:
-        count = len(self.annotators)
-        tags, links, f1s = (
-            scores.tags.by_annotator(count),
-            scores.links.by_annotator(count),
-            scores.f1.by_annotator(count),
-        )
-        return {
-            name: AnnotatorFigures(self.labelled[name], tags[number], links[number], f1s[number])
-            for name, number in sorted(self.annotators.items())
-        }
 
-    def _pairs(self, scores: _Scores) -> list[PairFigures]:
-        names, links, f1s = list(self.annotators), scores.links.by_pair(), scores.f1.by_pair()
-        pairs = [
-            PairFigures(sorted(names[number] for number in pair), tags, links.get(pair, Cohen()), f1s.get(pair))
-            for pair, tags in scores.tags.by_pair().items()
-        ]
-        return sorted(pairs, key=lambda pair: pair.annotators)
+def _without_annotators(figures: Figures) -> Figures:
+    """Cohen's kappa, and every figure of one annotator, needs to know who gave each rating."""
+    return replace(
+        figures,
+        tags=replace(figures.tags, cohen=None),
+        by_tag={tag: replace(found, cohen=None) for tag, found in figures.by_tag.items()},
+        by_session=[replace(found, tags=replace(found.tags, cohen=None)) for found in figures.by_session],
+        by_annotator={},
+        worst_annotator=None,
+        pairs=[],
+    )
 
-    def _by_session(self, rank: list[int], scores: _Scores) -> list[RecordFigures]:
-        if not self.sessions:
-            return []
-        tags, links, f1s = scores.tags.by_record(), scores.links.by_record(), scores.f1.by_record()
-        return [
-            RecordFigures(name, tags[unit], links.get(unit, Kappas()), f1s.get(unit), turns=turns, disputed=disputed)
-            for number, (name, turns, disputed) in self.sessions.items()
-            if (unit := rank[number]) in tags
-        ]
+
+def _also_answers(ratings: Ratings, resampling: Resampling) -> Overall | None:
+    if True not in ratings.labels:
+        return None
+    return Coefficients(ratings, resampling, {}).overall("no turn was tagged Q by two", "every verdict is {}")
+
+
+def _of_model(tables: Tables, of: Subject, resampling: Resampling) -> ModelFigures:
+    built = _Built.of(tables)
+    headline = built.headline(of, resampling)
+    if of == "ratings":  # An item is there once for each person who rated it.
+        headline = replace(headline, compared=tables.tags.distinct_items())
+    return ModelFigures(**vars(headline), suggested=tables.suggested)
+
+
+def _by_distance(of: Subject, scores: _Scores) -> dict[str, SessionDistance | PostDistance]:
+    f1s = dict(zip(DISTANCES, scores.f1.by_distance()))
+    if of == "posts":
+        return {name: PostDistance(link_f1=f1) for name, f1 in f1s.items()}
+    return {name: SessionDistance(**vars(found), link_f1=f1s[name]) for name, found in scores.links.by_set().items()}
+
+
+def _by_annotator(panel: Panel, scores: _Scores) -> dict[str, AnnotatorFigures]:
+    count = len(panel.annotators)
+    tags, links, f1s = scores.tags.by_annotator(count), scores.links.by_annotator(count), scores.f1.by_annotator(count)
+    return {
+        name: AnnotatorFigures(panel.labelled[name], tags[number], links[number], f1s[number])
+        for name, number in sorted(panel.annotators.items())
+    }
+
+
+def _pairs(panel: Panel, scores: _Scores) -> list[PairFigures]:
+    names, links, f1s = list(panel.annotators), scores.links.by_pair(), scores.f1.by_pair()
+    pairs = [
+        PairFigures(sorted(names[number] for number in pair), tags, links.get(pair, Cohen()), f1s.get(pair))
+        for pair, tags in scores.tags.by_pair().items()
+    ]
+    return sorted(pairs, key=lambda pair: pair.annotators)
+
+
+def _by_session(panel: Panel, rank: list[int], scores: _Scores) -> list[RecordFigures]:
+    if not panel.compared:
+        return []
+    tags, links, f1s = scores.tags.by_record(), scores.links.by_record(), scores.f1.by_record()
+    return [
+        RecordFigures(tags=tags[unit], links=links.get(unit, Kappas()), link_f1=f1s.get(unit), **compared._asdict())
+        for number, compared in panel.compared.items()
+        if (unit := rank[number]) in tags
+    ]
 
 
 def _distance_groups(distances: list[int]) -> dict[str, list[int]]:

@@ -1,16 +1,19 @@
 """The figures of agreement as tables, for the terminal, the page and the card."""
 
 from qads.annotate.agreement.figures import Estimates, Figures, Headline, Interval, SessionDistance, Subject
+from qads.annotate.agreement.study import MOST_DISPUTED, MOST_DISPUTED_EACH
 from qads.dataset.io.reports import Table
 
 _ROWS = 15
-_RECORDS = 10
+_TURNS = 12
 _WIDEST_CONFUSION = 8
 _ESTIMATES = ["Fleiss", "95% interval", "Alpha", "Mean Cohen"]
 
 
 def headline_table(title: str, figures: Headline, of: Subject) -> Table:
     kappas = {"Labels": figures.tags} if of == "ratings" else {"Tags": figures.tags, "Links": figures.links}
+    if isinstance(figures, Figures) and figures.also_answers:
+        kappas["Also answers"] = figures.also_answers
     rows = [
         [name, *_estimates(scores), f"{scores.observed:.1%}" if scores.items else "-", f"{scores.items:,}"]
         for name, scores in kappas.items()
@@ -23,9 +26,10 @@ def headline_table(title: str, figures: Headline, of: Subject) -> Table:
 
 def detail_tables(figures: Figures) -> dict[str, Table]:
     if not figures.compared:
-        return {}
+        return {"models": _by_model(figures)} if figures.by_model else {}
     tables = {
         **_by_suggestion(figures),
+        "models": _by_model(figures),
         "tags": _by_tag(figures),
         "distances": _by_distance(figures),
         "confusion": _confusion(figures),
@@ -34,6 +38,23 @@ def detail_tables(figures: Figures) -> dict[str, Table]:
         "sessions": _by_session(figures),
     }
     return {name: table for name, table in tables.items() if table.rows}
+
+
+def dissent_tables(figures: Figures) -> dict[str, Table]:
+    """For those who agree least, the records in which they most often go against the majority."""
+    found: dict[str, list[tuple[str, list[int]]]] = {}
+    for record in figures.by_session:
+        for name, turns in (record.dissent or {}).items():
+            found.setdefault(name, []).append((record.id, turns))
+    tables, unit = {}, "clauses" if figures.of == "posts" else "turns"
+    for name in sorted(found, key=lambda name: (figures.by_annotator[name].standing, name))[:_ROWS]:
+        rows = [
+            [record, f"{len(turns):,}", ", ".join(map(str, turns[:_TURNS])) + ", …" * (len(turns) > _TURNS)]
+            for record, turns in sorted(found[name], key=lambda listed: (-len(listed[1]), listed[0]))
+        ]
+        title = f"{name}: {sum(len(turns) for _, turns in found[name]):,} against the majority"
+        tables[name] = _shortened(title, ["Id", "Count", unit.capitalize()], rows, MOST_DISPUTED_EACH)
+    return tables
 
 
 def within(bounds: Interval) -> str:
@@ -49,6 +70,28 @@ def _by_suggestion(figures: Figures) -> dict[str, Table]:
         for name, word, group in parts
         if group.compared
     }
+
+
+def _by_model(figures: Figures) -> Table:
+    def row(name: str, found: Headline) -> list[str]:
+        tags = [_fixed(found.tags.fleiss), _span(found.tags.interval)]
+        links = [_fixed(found.links.fleiss), _fixed(found.link_f1), _span(found.link_f1_interval)]
+        return [name, f"{found.compared:,}", *tags, *links * (figures.of != "ratings")]
+
+    columns = [
+        "Model",
+        figures.of.capitalize(),
+        "Fleiss, tags",
+        "95% interval",
+        "Fleiss, links",
+        "Link F1",
+        "95% interval",
+    ]
+    rows = [row(name, found) for name, found in figures.by_model.items()]
+    if rows and figures.compared:
+        rows.append(row("(annotators with each other)", figures))
+    columns = ["Model", "Items", "Fleiss", columns[3]] if figures.of == "ratings" else columns
+    return Table("Models against the annotators", columns, rows, "These models are in no other figure.")
 
 
 def _by_tag(figures: Figures) -> Table:
@@ -112,15 +155,15 @@ def _by_session(figures: Figures) -> Table:
     if figures.of == "ratings":
         ranked = sorted(figures.by_session, key=lambda session: _low_first(session.tags.fleiss))
         rows = [[session.id, _fixed(session.tags.fleiss), _fixed(session.tags.alpha)] for session in ranked]
-        return _shortened("Sessions, lowest first", ["Session", "Fleiss", "Alpha"], rows, _RECORDS)
+        return _shortened("Sessions, lowest first", ["Session", "Fleiss", "Alpha"], rows, MOST_DISPUTED)
     rows = [
         [record.id, f"{record.disputed:,} of {record.turns:,}"]
         + [_fixed(value, "-") for value in (record.tags.fleiss, record.links.fleiss, record.link_f1)]
-        for record in sorted(figures.by_session, key=lambda record: -(record.disputed or 0))
+        for record in sorted(figures.by_session, key=lambda record: (-(record.disputed or 0), record.id))
         if record.disputed
     ]
     columns = ["Id", "Disputed", "Fleiss, tags", "Fleiss, links", "Link F1"]
-    return _shortened(f"Most disputed {figures.of}", columns, rows, _RECORDS)
+    return _shortened(f"Most disputed {figures.of}", columns, rows, MOST_DISPUTED)
 
 
 def _shortened(title: str, columns: list[str], rows: list[list[str]], most: int = _ROWS) -> Table:

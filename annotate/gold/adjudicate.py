@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from qads.annotate.disputes import opinions
+from qads.annotate.disputes import by_model, opinions
 from qads.annotate.gold.dawid_skene import Reliability
-from qads.annotate.gold.voting import Method, join_labellings
-from qads.annotate.ratings import RatingsBuilder, link_ratings, tag_ratings
+from qads.annotate.gold.voting import Method, join_labellings, shares
+from qads.annotate.ratings import RatingsBuilder, answering_ratings, link_ratings, tag_ratings
 from qads.dataset.io.spool import spooling
+from qads.dataset.readers.corpus import as_records
 from qads.schemas import meta
 from qads.schemas.errors import UsageError
 from qads.schemas.parsing import dump_record
@@ -31,10 +32,13 @@ OUTCOMES = {
 def adjudicate(records: Iterable[Record], *, method: str = "vote") -> Iterator[Record]:
     """Copies of the records with `gold` made from their annotations. Imported or reviewed gold is kept.
 
+    Models vote only on records that no person labelled, and such gold is marked as model-labelled.
+
     `method` is "vote", or "weighted", which believes each annotator as far as the whole corpus shows them reliable.
     """
     if method not in METHODS:
         raise UsageError(f"unknown method {method}; choose from {', '.join(METHODS)}")
+    records = as_records(records)
     return _weighted(records) if method == "weighted" else (_with_gold(record, _VOTE) for record in records)
 
 
@@ -55,11 +59,12 @@ class Outcomes:
 
     def __init__(self) -> None:
         self.records: Counter[str] = Counter()
-        self.incomplete = self.undecided_turns = self.undecided_records = 0
+        self.incomplete = self.undecided_turns = self.undecided_records = self.model_labelled = 0
 
     def count(self, record: Record) -> Record:
         self.records[kind := outcome(record)] += 1
         if record.gold:
+            self.model_labelled += by_model(record.gold)
             self.incomplete += not record.gold.complete
             if kind in METHODS and (undecided := meta.UNDECIDED.get(record.gold)):
                 self.undecided_turns += len(undecided)
@@ -81,25 +86,33 @@ def _with_gold(record: Record, method: Method) -> Record:
 def _joined(record: Record, method: Method) -> Labelling | None:
     labellings = opinions(record)
     if len(labellings) == 1:
-        return meta.UNDECIDED.added_to(meta.METHOD.added_to(labellings[0], "single"), [])
+        gold = meta.UNDECIDED.added_to(meta.METHOD.added_to(labellings[0], "single"), [])
+        return meta.MODEL_LABELLED.added_to(gold, True) if by_model(gold) else gold
     return join_labellings(record, labellings, method) if labellings else None
 
 
 def _weighted(records: Iterable[Record]) -> Iterator[Record]:
     tags, links = RatingsBuilder(), {Session: RatingsBuilder(), Post: RatingsBuilder()}
+    answering, has_also_answers = RatingsBuilder(), False
     annotators: dict[str, int] = {}
     # The weights need every record before the first can be decided, and standard input can be read only once.
     with spooling() as spool:
         for number, record in enumerate(records):
             spool.extend([dump_record(record)])
-            for labelling in opinions(record):
+            labellings = opinions(record)
+            asked = [turn for turn, given in enumerate(zip(*(one.tags for one in labellings))) if "Q" in given]
+            for labelling in labellings:
                 annotator = annotators.setdefault(labelling.by, len(annotators))
                 tags.add(number, annotator, *tag_ratings(labelling))
                 links[type(record)].add(number, annotator, *link_ratings(record, labelling))
+                if isinstance(record, Session):
+                    answering.add(number, annotator, *answering_ratings(labelling, asked))
+                    has_also_answers |= bool(labelling.also_answers)
         on_tags = Reliability(tags.build(), annotators).support
+        on_links = {kind: Reliability(ratings.build(), annotators).support for kind, ratings in links.items()}
+        on_answering = Reliability(answering.build(), annotators).support if has_also_answers else shares
         methods = {
-            kind: Method("weighted", on_tags, Reliability(ratings.build(), annotators).support, _ENOUGH_PROBABILITY)
-            for kind, ratings in links.items()
+            kind: Method("weighted", on_tags, on_links[kind], on_answering, _ENOUGH_PROBABILITY) for kind in links
         }
         for record in map(spool.record, range(len(spool))):
             yield _with_gold(record, methods[type(record)])

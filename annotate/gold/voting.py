@@ -1,13 +1,14 @@
 """Several labellings of one record, joined into one that is always valid.
 
 Tags are settled first and links second, so two people who call a turn an answer, but to different questions,
-outvote a third who calls it nothing.
+outvote a third who calls it nothing. Whether a Q also answers is put to those who labelled it, and an A says yes.
 """
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from qads.annotate.disputes import by_model
 from qads.annotate.ratings import possible_links
 from qads.schemas import meta
 from qads.schemas.records import Labelling, Record, Session
@@ -15,6 +16,7 @@ from qads.schemas.rules import Link, Tag, context_fault
 
 # From each annotator's label for one item, the support for each label; it sums to 1.
 Support = Callable[[Mapping[str, Hashable]], dict[Any, float]]
+Distances = dict[int, dict[str, int]]  # For each turn that somebody linked, how far back each of them did.
 
 # In a tie, what somebody noticed beats what somebody passed over.
 _PREFERENCE = {"Q": 2, "A": 1, "C": 1, "O": 0}
@@ -28,6 +30,7 @@ class Method(NamedTuple):
     name: str
     tags: Support = shares
     links: Support = shares
+    answering: Support = shares
     enough: float = 0.5  # A decision whose support is no higher than this is recorded as undecided.
 
 
@@ -45,7 +48,7 @@ class _Ballot:
         for turn, tag in enumerate(self.tags):
             self.decide(turn, self.support[turn][tag] if tag else 1)
 
-        drawn = Counter(link for labelling in labellings for link in labelling.links)
+        drawn = Counter(link for labelling in labellings for link in labelling.all_links)
         self.unanimous = sorted(link for link, count in drawn.items() if count == len(self.voters(link[0])))
         # With windows, those who drew a link may not be those who tagged its question. The link wins, unless that
         # turn is the source of a unanimous link too, and so both cannot be kept.
@@ -65,31 +68,78 @@ class _Ballot:
 
 def join_labellings(record: Record, labellings: Sequence[Labelling], method: Method) -> Labelling:
     ballot = _Ballot(labellings, method)
-    links = _answer_links(ballot) if isinstance(record, Session) else _context_links(ballot)
-    duplicates = None if isinstance(record, Session) else _duplicates(ballot)
-    made = {meta.METHOD.name: method.name, meta.UNDECIDED.name: sorted(ballot.undecided)}
-    return Labelling(by=method.name, tags=ballot.tags, links=links, duplicates=duplicates, meta=made)
+    links: dict[str, Any]
+    if isinstance(record, Session):
+        distances = _distances(labellings)
+        links = {"links": _answer_links(ballot, distances), "also_answers": _also_answers(ballot, distances)}
+    else:
+        links = {"links": _context_links(ballot), "duplicates": _duplicates(ballot)}
+    made: dict[str, Any] = {meta.METHOD.name: method.name, meta.UNDECIDED.name: sorted(ballot.undecided)}
+    if all(map(by_model, labellings)):
+        made[meta.MODEL_LABELLED.name] = True
+    return Labelling(by=method.name, tags=ballot.tags, **links, meta=made | _kinds_of_question(ballot))
+
+
+def _kinds_of_question(ballot: _Ballot) -> dict[str, list[int]]:
+    """A Q is a problem, or a ritual, if most of those who tagged it Q and kept such a list say so."""
+    kinds = {}
+    for key in meta.PROBLEMS, meta.RITUALS:
+        lists = [(one.tags, turns) for one in ballot.labellings if (turns := key.get(one)) is not None]
+        listed = Counter(turn for _, turns in lists for turn in set(turns))
+        if lists:
+            questions = (turn for turn, tag in enumerate(ballot.tags) if tag == "Q")
+            kinds[key.name] = [q for q in questions if 2 * listed[q] > sum(tags[q] == "Q" for tags, _ in lists)]
+    return kinds
 
 
 def _best(support: Mapping[Tag, float]) -> Tag | None:
     return max(support, key=lambda tag: (round(support[tag], 9), _PREFERENCE[tag]), default=None)
 
 
-def _answer_links(ballot: _Ballot) -> list[Link]:
-    distances: dict[int, dict[str, int]] = {}
-    for labelling in ballot.labellings:
-        for answer, question in labelling.links:
-            distances.setdefault(answer, {})[labelling.by] = answer - question
+def _distances(labellings: Sequence[Labelling]) -> Distances:
+    distances: Distances = {}
+    for labelling in labellings:
+        for turn, question in labelling.all_links:
+            distances.setdefault(turn, {})[labelling.by] = turn - question
+    return distances
+
+
+def _best_question(ballot: _Ballot, turn: int, distances: Distances) -> tuple[int, float] | None:
+    """The best supported of the questions that the turn was linked to and that are still questions, and its support."""
+    support = ballot.method.links(distances[turn])
+    possible = [distance for distance in support if ballot.tags[turn - distance] in ("Q", None)]
+    distance = max(possible, key=lambda distance: (round(support[distance], 9), -distance), default=None)
+    return None if distance is None else (turn - distance, support[distance])
+
+
+def _answer_links(ballot: _Ballot, distances: Distances) -> list[Link]:
     links, tags = [], ballot.tags
     # In order, so that each turn's possible questions have their final tags.
     for turn in (turn for turn, tag in enumerate(tags) if tag == "A"):
-        support = ballot.method.links(distances[turn])
-        if possible := [distance for distance in support if tags[turn - distance] in ("Q", None)]:
-            distance = max(possible, key=lambda distance: (round(support[distance], 9), -distance))
-            links.append((turn, turn - distance))
-            ballot.decide(turn, ballot.support[turn]["A"] * support[distance])
+        if best := _best_question(ballot, turn, distances):
+            links.append((turn, best[0]))
+            ballot.decide(turn, ballot.support[turn]["A"] * best[1])
         else:
             tags[turn] = _best({tag: share for tag, share in ballot.support[turn].items() if tag != "A"}) or "O"
+            ballot.undecided.add(turn)
+    return links
+
+
+def _also_answers(ballot: _Ballot, distances: Distances) -> list[Link]:
+    """Only where somebody said that the turn does both: a tie of Q and A is a dispute, and no such turn."""
+    links = []
+    for turn in sorted({turn for labelling in ballot.labellings for turn, _ in labelling.also_answers}):
+        if ballot.tags[turn] != "Q":
+            continue
+        answers = ballot.method.answering({voter.by: voter.by in distances[turn] for voter in ballot.voters(turn)})[
+            True
+        ]
+        if answers < 0.5:
+            ballot.decide(turn, 1 - answers)
+        elif best := _best_question(ballot, turn, distances):
+            links.append((turn, best[0]))
+            ballot.decide(turn, answers * best[1])
+        else:
             ballot.undecided.add(turn)
     return links
 

@@ -1,12 +1,17 @@
 """The page of `qads kappa --html`: what a lead would send to the team."""
 
+from operator import attrgetter
+
 from qads.annotate.agreement.figures import Figures
 from qads.annotate.agreement.report import Agreement, band
-from qads.annotate.disputes import disputed_turns, opinions
+from qads.annotate.agreement.tables import dissent_tables
+from qads.annotate.disputes import disputed_turns, models_beside, opinions
 from qads.dataset.io.output import PathLike
+from qads.dataset.io.reports import Table
 from qads.exports.html.layout import Bar, BarChart, Block, Section, Tile, write_page
 from qads.exports.html.pages import marks_key
-from qads.exports.html.record_views import view_record
+from qads.exports.html.record_views import RecordView, view_record
+from qads.schemas.records import Record
 
 _TICKS = [0, 0.2, 0.4, 0.6, 0.8, 1]
 _BARS = 15
@@ -18,21 +23,20 @@ def write_agreement_page(agreement: Agreement, path: PathLike) -> None:
     def some(*names: str) -> list[Block]:
         return [tables[name] for name in names if name in tables]
 
-    disputed: list[Block] = []
-    for record in agreement.disputed:
-        turns = disputed_turns(record)
-        note = f"{len(turns):,} of {len(record.texts):,} disputed"
-        labellings = {
-            labelling.by: labelling for labelling in sorted(opinions(record), key=lambda labelling: labelling.by)
-        }
-        disputed.append(view_record(record, labellings, set(turns), note))
-    if disputed:
-        disputed.insert(0, f"Disputed rows are shaded. {marks_key(figures.of)}")
+    dissent = dissent_tables(figures)
+    first = {record.id: record for record in agreement.disputed}
+    others = {record.id: record for name in dissent for record in agreement.disputed_by[name] if record.id not in first}
+    key = [f"Disputed rows are shaded. {marks_key(figures.of)}"] * bool(first)
+    most_disputed = [_linked(tables["sessions"])] if first else some("sessions")
+    about_dissent = ["Where each annotator's choice is not the one that most made. A tie counts against all."]
     sections = [
         Section("Overall", [agreement.headline(), *some("unaided", "suggested"), agreement.method()]),
+        Section("Models", some("models")),
         Section("Where they differ", [*agreement_charts(agreement), *some("tags", "distances", "confusion")]),
         Section("Annotators", [*_annotator_charts(figures), *some("annotators", "pairs")]),
-        Section("Most disputed", [*some("sessions"), *disputed]),
+        Section("Each one's disputes", [*about_dissent * bool(dissent), *map(_linked, dissent.values())]),
+        Section("Most disputed", [*most_disputed, *key, *map(_view, first.values())]),
+        Section("Other disputes", list(map(_view, others.values()))),
     ]
     write_page(path, "Annotator agreement", sections, tiles=agreement_tiles(agreement), lead=agreement.summary())
 
@@ -58,11 +62,26 @@ def agreement_charts(agreement: Agreement) -> list[Block]:
     )
 
 
+def _view(record: Record) -> RecordView:
+    turns = disputed_turns(record)
+    labellings = {labelling.by: labelling for labelling in sorted(opinions(record), key=attrgetter("by"))}
+    labellings |= {f"{labelling.by} (model)": labelling for labelling in models_beside(record)}
+    return view_record(record, labellings, set(turns), f"{len(turns):,} of {len(record.texts):,} disputed")
+
+
+def _linked(table: Table) -> Table:
+    """Its first column holds the ids of records that the page shows."""
+    return table._replace(rows=[[name, *cells] for name, *cells in table.rows])
+
+
 def _annotator_charts(figures: Figures) -> list[Block]:
-    people = figures.by_annotator
+    people, subject = figures.by_annotator, next(iter(figures.main_kappas))
     names = sorted(people, key=lambda name: people[name].standing)[:_BARS]
     return _charts(
-        BarChart("Kappa with the others", [_bar(name, people[name].tags.fleiss) for name in names], _TICKS),
+        BarChart(
+            f"Kappa on {subject} with the others", [_bar(name, people[name].tags.fleiss) for name in names], _TICKS
+        ),
+        BarChart("Kappa on links with the others", [_bar(name, people[name].links.fleiss) for name in names], _TICKS),
         BarChart("Link F1 with the others", [_bar(name, people[name].link_f1) for name in names], _TICKS),
     )
 

@@ -95,6 +95,20 @@ def test_links_are_rated_by_distance_among_those_who_tagged_an_answer():
     assert found["confusion"] == {"labels": ["Q", "A", "O"], "counts": [[6, 0, 0], [0, 4, 4], [0, 4, 1]]}
 
 
+def test_a_question_that_also_answers_is_a_link_like_any_other():
+    found = figures(session("PPDD", a="Q Q Q>0 A1", b="Q Q Q>1 A1", c="Q Q Q A1"))
+    assert found["tags"]["observed"] == 1 and found["links"]["items"] == 2
+    assert found["link_f1"] == approx(np.mean([2 / 4, 2 / 3, 2 / 3]))
+    assert found["also_answers"]["fleiss"] == approx(fleiss_of([[0, 0, 0], [0, 0, 0], [1, 1, 0]]))
+    assert found["by_session"][0]["dissent"] == {"a": [2], "b": [2], "c": [2]}
+    assert figures(session("PD", a="Q A0", b="Q Q"))["also_answers"] is None
+
+
+def test_dissent_is_against_the_majority():
+    (found,) = figures(session("PDPD", a="Q A0 O O", b="Q O O O", c="Q A0 Q -"))["by_session"]
+    assert (found["disputed"], found["dissent"]) == (2, {"b": [1], "c": [2]})
+
+
 def test_random_links_do_not_hide_behind_the_tags(dev_100):
     choose = random.Random(0).choice
 
@@ -201,7 +215,7 @@ def test_alpha_with_gaps_follows_its_definition(rows):
     assert figures(*ratings, resamples=5)["tags"]["alpha"] == (approx(alpha_of(units), abs=1e-9) if defined else None)
 
 
-@given(sessions(annotators=3), sessions(annotators=2, id="s2"))
+@given(sessions(annotators=3, also_answers=True), sessions(annotators=2, id="s2"))
 def test_any_sessions_give_strict_json_and_whole_tables(one, other):
     agreement = measure_agreement([one, other], resamples=5)
     json.dumps(agreement.to_json(), allow_nan=False)

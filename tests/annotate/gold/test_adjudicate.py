@@ -30,6 +30,14 @@ def gold_of(record, method="vote"):
         # Each question is outvoted, so the answer has nothing to point to.
         ("PPD", ["Q O A0", "O Q A1", "O O O"], "O O O", [2]),
         ("PPD", ["Q Q A0", "Q O A0", "O Q A1"], "Q Q A0", []),
+        # A turn that asks and answers. Whoever tagged it A agrees that it answers.
+        ("PD", ["Q Q>0", "Q Q>0", "Q Q"], "Q Q>0", []),
+        ("PD", ["Q Q>0", "Q Q", "Q Q"], "Q Q", []),
+        ("PD", ["Q Q>0", "Q Q", "Q A0"], "Q Q>0", []),
+        ("PD", ["Q Q>0", "Q Q"], "Q Q>0", [1]),
+        ("PD", ["Q A0", "Q Q"], "Q Q", [1]),
+        ("PPD", ["Q Q Q>0", "Q Q A0", "Q Q A1"], "Q Q A0", [2]),
+        ("PD", ["Q Q>0", "O Q", "O Q"], "O Q", []),
         # Windows.
         ("PDPD", ["Q A0 - -", "- - O A0"], "Q A0 O A0", []),
         ("PDPD", ["O O - -", "- - O A0"], "Q O O A0", [0]),
@@ -41,7 +49,7 @@ def test_the_vote_in_any_order_of_annotators(roles, given, expected, undecided):
     wanted = labelling(expected)
     for order in permutations(given):
         gold = gold_of(session(roles, **dict(zip("abc", order))))
-        assert (gold.tags, gold.links) == (wanted.tags, wanted.links)
+        assert (gold.tags, gold.all_links) == (wanted.tags, wanted.all_links)
         assert gold.meta == {"method": "vote", "undecided": undecided}
 
 
@@ -58,21 +66,22 @@ def posts(draw):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@given(record=sessions(annotators=2) | sessions(annotators=5) | posts())
+@given(record=sessions(2, also_answers=True) | sessions(3, also_answers=True) | sessions(5) | posts())
 def test_gold_is_valid_and_keeps_what_is_unanimous(method, record):
     gold = gold_of(record.model_copy(update={"gold": None}), method)
     assert list(record.faults(gold)) == [] and gold.complete
-    assert set.intersection(*(set(each.links) for each in record.annotations)) <= set(gold.links)
+    assert set.intersection(*(set(one.all_links) for one in record.annotations)) <= set(gold.all_links)
     assert set(gold.meta["undecided"]) <= set(disputed_turns(record))
 
 
 @pytest.mark.parametrize("method", METHODS)
-@given(record=sessions(annotators=4), data=st.data())
+@given(record=sessions(annotators=4, also_answers=True), data=st.data())
 def test_gold_from_windows_is_valid(method, record, data):
     for each in record.annotations:
         window = range(*sorted(data.draw(st.tuples(*[st.integers(0, len(each.tags))] * 2))))
         each.tags = [tag if turn in window else None for turn, tag in enumerate(each.tags)]
         each.links = [link for link in each.links if link[0] in window]
+        each.also_answers = [link for link in each.also_answers if link[0] in window]
     labelled = [any(tags) for tags in zip(*(each.tags for each in record.annotations))]
     if gold := gold_of(record.model_copy(update={"gold": None}), method):
         assert list(record.faults(gold)) == []
@@ -85,6 +94,13 @@ def test_a_post_takes_the_majority_on_links_and_duplicates():
     annotations = [Labelling(by=by, tags=tags, links=each[0], duplicates=each[1]) for by, each in zip("abc", given)]
     gold = gold_of(Post(id="p", clauses=list("wxyz"), annotations=annotations))
     assert (gold.links, gold.duplicates) == ([(1, 0)], [(3, 0)])
+
+
+def test_problems_and_rituals_go_by_the_majority():
+    record = session("PDP", a="Q Q Q", b="Q Q Q", c="Q Q Q")
+    for one, problems in zip(record.annotations, [[0, 2], [0], []]):
+        one.meta = {"problems": problems}
+    assert gold_of(record).meta == {"method": "vote", "undecided": [], "problems": [0]}
 
 
 def test_only_gold_that_adjudicate_made_is_made_again():
