@@ -8,7 +8,7 @@ from qads.annotate.agreement.tables import dissent_tables
 from qads.annotate.disputes import disputed_turns, models_beside, opinions
 from qads.dataset.io.output import PathLike
 from qads.dataset.io.reports import Table
-from qads.exports.html.layout import Bar, BarChart, Block, Section, Tile, write_page
+from qads.exports.html.layout import Bar, BarChart, Block, Link, Section, Tile, write_page
 from qads.exports.html.pages import marks_key
 from qads.exports.html.record_views import RecordView, view_record
 from qads.schemas.records import Record
@@ -71,7 +71,7 @@ def _view(record: Record) -> RecordView:
 
 def _linked(table: Table) -> Table:
     """Its first column holds the ids of records that the page shows."""
-    return table._replace(rows=[[name, *cells] for name, *cells in table.rows])
+    return table._replace(rows=[[Link(name, name), *cells] for name, *cells in table.rows])
 
 
 def _annotator_charts(figures: Figures) -> list[Block]:
