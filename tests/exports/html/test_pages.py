@@ -40,7 +40,7 @@ def test_the_agreement_page_has_words_charts_and_disputes_side_by_side(qads, bro
     qads("kappa", SAMPLE, "--html", tmp_path / "page.html")
     page = browse(tmp_path / "page.html", width=390)
     assert "Agreement on tags is almost perfect" in page.inner_text("header")
-    assert page.locator("svg").count() == 4
+    assert page.locator("svg").count() == 5
     first = page.locator("article").first
     assert worst["id"] in first.locator("h3").inner_text()
     assert first.locator("th").all_inner_texts()[1:] == ["model-a", "model-b", "model-c"]
@@ -63,7 +63,7 @@ def test_the_evaluation_page_puts_gold_beside_the_prediction(qads, browse, tmp_p
     qads("evaluate", tmp_path / "in.jsonl", "--model", "gd1,gdn", "--html", tmp_path / "page.html")
     page = browse(tmp_path / "page.html")
     assert page.locator("tr.flagged .mark").all_inner_texts() == ["A0", "A1"]
-    assert page.locator("svg").count() == 4
+    assert page.locator("svg").count() == 5
     rows = [series.bounding_box() for series in page.locator("svg").nth(2).locator(".series").all()]
     assert len(rows) == 2 and rows[0]["y"] + rows[0]["height"] <= rows[1]["y"]
 
