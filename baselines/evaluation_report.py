@@ -20,6 +20,7 @@ class Result:
     """One model's scores, as fractions (None where undefined), each with its 95% interval.
 
     `questions` says where the questions came from: "gold", "detected" by the model, or a "stored" prediction.
+    `unlabelled` counts the records for which the model had no valid prediction.
     """
 
     model: str
@@ -27,6 +28,7 @@ class Result:
     scores: dict[str, float | None]
     intervals: dict[str, list[float] | None]
     comparison: dict[str, Any] | None = None
+    unlabelled: int = 0
 
 
 @dataclass
@@ -59,6 +61,7 @@ class Evaluation:
                 **r.scores,
                 "intervals": r.intervals,
                 "comparison": r.comparison,
+                "unlabelled": r.unlabelled,
             }
             for r in self.results
         ]

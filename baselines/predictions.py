@@ -6,15 +6,15 @@ from functools import partial
 from typing import Any
 
 from qads.baselines.model import Model
-from qads.baselines.registry import as_model
+from qads.baselines.registry import ModelLike, as_model
 from qads.dataset.io.input import Entry
 from qads.dataset.io.output import PathLike, output_file
 from qads.dataset.labels.clauses import as_post
 from qads.dataset.parallel.map_batches import Workers, map_batches
 from qads.dataset.readers.corpus import Corpus, as_records, check_entry
-from qads.schemas.errors import DataError
+from qads.schemas.errors import DataError, UsageError
 from qads.schemas.parsing import dump_record
-from qads.schemas.records import Record
+from qads.schemas.records import Post, Record
 
 
 @dataclass
@@ -26,12 +26,11 @@ class PredictionCounts:
     unlabelled: int = 0
 
 
-def predict(
-    records: Iterable[Record], model: Model[Any] | PathLike = "fast", *, use_gold: bool = False
-) -> Iterator[Record]:
+def predict(records: Iterable[Record], model: ModelLike = "fast", *, use_gold: bool = False) -> Iterator[Record]:
     """Copies of the records with `prediction` set, and with `segments` if the model is a segmenter.
 
-    With `use_gold`, a matcher takes the questions from `gold`, and a segmenter the tags and duplicates.
+    With `use_gold`, a matcher takes the questions from `gold`, and a segmenter the tags and duplicates. Where a
+    language model or a function gives no valid labelling, `prediction` is None.
     """
     return _predicted(as_records(records), as_model(model), use_gold)
 
@@ -39,7 +38,7 @@ def predict(
 def write_predictions(
     records: Iterable[Record],
     path: PathLike | None,
-    model: Model[Any] | PathLike = "fast",
+    model: ModelLike = "fast",
     *,
     use_gold: bool = False,
     workers: Workers | None = None,
@@ -49,6 +48,10 @@ def write_predictions(
     skips_long_posts = loaded.takes == "posts" and isinstance(records, Corpus) and records.options.skip_invalid
     parse = _parse_post if skips_long_posts else check_entry
     work, total = partial(_predict_lines, loaded, use_gold), PredictionCounts()
+    if not loaded.runs_in_workers:
+        if workers and workers.scheduler:
+            raise UsageError(f"{loaded.name} cannot run on a cluster; leave out --scheduler")
+        workers = None
     with output_file(path) as file:
         for lines, counts in map_batches(work, records, workers, "Predicting", parse=parse):
             file.write(lines)
@@ -65,9 +68,18 @@ def predict_batch(model: Model[Any], use_gold: bool, batch: Sequence[Record]) ->
             f"record {bare.id} has no complete gold to take from; leave out --gold-questions or --gold-tags"
         )
     labellings = model.label(records, use_gold)
-    for labelling in labellings:
+    for labelling in filter(None, labellings):
         labelling.by = model.name
-    return [model.with_prediction(record, labelling) for record, labelling in zip(records, labellings, strict=True)]
+    return [
+        model.with_prediction(record, labelling) if labelling else _without_prediction(record)
+        for record, labelling in zip(records, labellings, strict=True)
+    ]
+
+
+def _without_prediction(record: Record) -> Record:
+    """An earlier model's prediction must not pass for this one's."""
+    segments = {"segments": None} if isinstance(record, Post) else {}
+    return record.model_copy(update={"prediction": None, **segments})
 
 
 def _predicted(records: Iterable[Record], model: Model[Any], use_gold: bool) -> Iterator[Record]:

@@ -1,5 +1,6 @@
 """Options that many commands share."""
 
+import json
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -70,3 +71,11 @@ def assignments(context: click.Context, parameter: click.Parameter, values: tupl
         if "=" not in value:
             raise click.BadParameter(f"write it as {parameter.metavar}, not {value}")
     return dict(value.split("=", 1) for value in values)
+
+
+def json_value(text: str) -> Any:
+    """The VALUE of such an option: JSON, or else text."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text

@@ -1,16 +1,15 @@
 from __future__ import annotations
 
-import json
 import logging
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from qads.cli import options
 from qads.cli.inputs import reads_records
-from qads.cli.terminal import note
+from qads.cli.terminal import note, several
 from qads.schemas.errors import require_extra
 
 if TYPE_CHECKING:
@@ -24,11 +23,19 @@ if TYPE_CHECKING:
 @click.option(
     "--set", "settings", multiple=True, callback=options.assignments, metavar="NAME=VALUE", help="An option of KIND."
 )
+@click.option("--from-predictions", is_flag=True, help="Where a record has no gold, learn from its prediction.")
 @options.seed
 @options.device
 @reads_records()
 def command(
-    kind: str, records: Corpus, output: str, dev: str | None, settings: dict[str, str], seed: int, device: str | None
+    kind: str,
+    records: Corpus,
+    output: str,
+    dev: str | None,
+    settings: dict[str, str],
+    from_predictions: bool,
+    seed: int,
+    device: str | None,
 ) -> None:
     """Train a matcher or a segmenter on your gold.
 
@@ -41,6 +48,7 @@ def command(
     \b
     Example:
       qads train fast train.jsonl -o my-model
+      qads train fast matched-by-llm.jsonl --from-predictions -o my-model
     """
     from qads.baselines import Training, train
     from qads.baselines.registry import KINDS
@@ -57,18 +65,14 @@ def command(
         return
     folder = Path(output).resolve()
     checkpoints = folder.with_name(f".{folder.name}.checkpoints")
-    given = {name: _value(text) for name, text in settings.items()}
+    given = {name: options.json_value(text) for name, text in settings.items()}
     training = Training(seed=seed, device=device, checkpoints=checkpoints, options=given)
     # Opened first, so that an unwritable folder is found before the training rather than after it.
     with output_folder(output) as draft:
-        model = train(kind, records, dev=read_records(dev, records.options) if dev else (), training=training)
+        held_out = read_records(dev, records.options) if dev else ()
+        model = train(kind, records, dev=held_out, training=training, from_predictions=from_predictions)
         model.save(draft)
     shutil.rmtree(checkpoints, ignore_errors=True)
+    for labeller, count in model.model_labelled.items():
+        note(f"It learned from {several(count, 'model-labelled records')} by {labeller}.")
     note(f"Wrote the model to {output}. Use it with --model {'./' if str(output) in KINDS else ''}{output}")
-
-
-def _value(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except ValueError:
-        return text

@@ -20,6 +20,7 @@ def link_ratios(gold: Labelling, predicted: Labelling) -> Ratios:
     right = set(gold.links) & set(predicted.links)
     all_gold, all_predicted = set(gold.all_links), set(predicted.all_links)
     found, wanted = Counter(map(distance_group, right)), Counter(map(distance_group, gold.links))
+    tagged = [(a, b) for a, b in zip(gold.tags, predicted.tags) if b]
     return {
         "precision": (len(right), len(predicted.links)),
         "recall": (len(right), len(gold.links)),
@@ -28,7 +29,7 @@ def link_ratios(gold: Labelling, predicted: Labelling) -> Ratios:
         "recall_all": (len(all_gold & all_predicted), len(all_gold)),
         "f1_all": _f1(all_predicted, all_gold),
         **{f"recall_at_{group}": (found[group], wanted[group]) for group in DISTANCES},
-        "question_accuracy": (sum((a == "Q") == (b == "Q") for a, b in zip(gold.tags, predicted.tags)), len(gold.tags)),
+        "question_accuracy": (sum((a == "Q") == (b == "Q") for a, b in tagged), len(gold.tags)),
         "changes": (len(differing_turns(gold, predicted)), 1),
     }
 
@@ -48,14 +49,14 @@ def post_ratios(post: Post, predicted: Labelling) -> Ratios:
     if not (gold := post.complete_gold):
         raise DataError(f"post {post.id} has no complete gold to score against")
     return {
-        "detection_f1": _f1(_questions(predicted), _questions(gold)),
+        "detection_f1": _f1(questions_of(predicted), questions_of(gold)),
         "duplicate_f1": _f1(set(predicted.duplicates or []), set(gold.duplicates or [])),
         "link_f1": _f1(set(predicted.links), set(gold.links)),
         **_segment_ratios(predicted, gold),
     }
 
 
-def _questions(labelling: Labelling) -> set[int]:
+def questions_of(labelling: Labelling) -> set[int]:
     return {clause for clause, tag in enumerate(labelling.tags) if tag == "Q"}
 
 
