@@ -62,5 +62,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/dev-installed: setup.cfg | $(BIN)/python
-	$(BIN)/pip install --quiet --editable ".[studio,scrape,neural,cluster,dev]"
+	$(BIN)/pip install --quiet --editable ".[studio,scrape,neural,llm,cluster,dev]"
 	touch $@ .venv/studio-installed

@@ -1,5 +1,7 @@
 from .audits import audit as audit
 from .evaluation import evaluate as evaluate
+from .llm.client import LlmClient as LlmClient
+from .llm.labeller import LlmLabeller as LlmLabeller
 from .model import Model as Model
 from .model import Training as Training
 from .predictions import predict as predict

@@ -1,11 +1,13 @@
 from __future__ import annotations
 
+from itertools import product
 from typing import TYPE_CHECKING
 
 import click
 
 from qads.cli import options
 from qads.cli.inputs import reads_records
+from qads.cli.llm import Llm, llm_options
 from qads.cli.terminal import print_report
 
 if TYPE_CHECKING:
@@ -14,7 +16,14 @@ if TYPE_CHECKING:
 
 @click.command("evaluate")
 @click.option(
-    "--model", "models", multiple=True, metavar="A,B,...", help="Names or folders. [default: score `prediction`]"
+    "--model",
+    "models",
+    multiple=True,
+    metavar="A,B,...",
+    help="Names, folders or llm:NAME. [default: score `prediction`]",
+)
+@click.option(
+    "--predictions", multiple=True, metavar="FILE", help="Your own model's labellings or scored pairs; may be repeated."
 )
 @click.option("--gold-questions", "--gold-tags", "gold_only", is_flag=True, help="Leave out the scores from raw text.")
 @options.seed
@@ -22,14 +31,17 @@ if TYPE_CHECKING:
 @options.as_json
 @options.html
 @reads_records()
+@llm_options()
 def command(
     records: Corpus,
     models: tuple[str, ...],
+    predictions: tuple[str, ...],
     gold_only: bool,
     seed: int,
     device: str | None,
     as_json: bool,
     html: str | None,
+    llm: Llm,
 ) -> None:
     """Score predictions or models against gold.
 
@@ -38,11 +50,18 @@ def command(
     \b
     Example:
       qads evaluate dev.jsonl --model fast,distance,gdn
+      qads evaluate test.jsonl --model fast --predictions scored-pairs.csv --predictions labellings.jsonl
     """
-    from qads.baselines import evaluate, load_model
+    from qads.baselines import evaluate
 
     names = [name.strip() for each in models for name in each.split(",") if name.strip()]
-    evaluation = evaluate(records, [load_model(name, device=device) for name in names], gold_only=gold_only, seed=seed)
+    loaded = llm.load(names, device=device)
+    if llm.is_preview:
+        scorable = [record for record in records if record.complete_gold]
+        for model, use_gold in product(loaded, [True] if gold_only else [True, False]):
+            llm.preview(scorable, model, use_gold)
+        return
+    evaluation = evaluate(records, loaded, predictions=predictions, gold_only=gold_only, seed=seed)
     if html:
         from qads.exports.html.pages import write_evaluation_page
 

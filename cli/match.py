@@ -6,6 +6,7 @@ import click
 
 from qads.cli import options
 from qads.cli.inputs import reads_records
+from qads.cli.llm import Llm, llm_options
 from qads.cli.terminal import note, several
 
 if TYPE_CHECKING:
@@ -14,25 +15,39 @@ if TYPE_CHECKING:
 
 @click.command("match")
 @options.output
-@click.option("--model", default="fast", show_default=True, metavar="NAME|DIR", help="A matcher's name or folder.")
+@click.option(
+    "--model", default="fast", show_default=True, metavar="NAME|DIR", help="A matcher's name or folder, or llm:NAME."
+)
 @click.option("--gold-questions", is_flag=True, help="Take the questions from gold instead of finding them.")
 @options.device
 @options.runs_on_workers
 @reads_records()
+@llm_options()
 def command(
-    records: Corpus, output: str | None, model: str, gold_questions: bool, device: str | None, workers: Workers
+    records: Corpus,
+    output: str | None,
+    model: str,
+    gold_questions: bool,
+    device: str | None,
+    workers: Workers,
+    llm: Llm,
 ) -> None:
     """Find questions and link answers to them.
 
-    Sets each session's `prediction`. The bundled models are fast, distance, gd1, gdn, gd1j and gdnj.
+    Sets each session's `prediction`. The bundled models are fast, distance, gd1, gdn, gd1j and gdnj. llm:NAME is a
+    language model behind OPENAI_BASE_URL and OPENAI_API_KEY.
 
     \b
     Example:
       qads match chats.jsonl -o matched.jsonl
+      qads match chats.jsonl --model llm:qwen3:8b --examples gold.jsonl --dry-run
     """
-    from qads.baselines import load_model
     from qads.baselines.predictions import write_predictions
 
-    matcher = load_model(model, device=device, takes="sessions")
+    [matcher] = llm.load([model], device=device, takes="sessions")
+    if llm.is_preview:
+        llm.preview(records, matcher, gold_questions)
+        return
     counts = write_predictions(records, output, matcher, use_gold=gold_questions, workers=workers)
-    note(f"Matched {several(counts.written, 'sessions')} with {model}.")
+    unlabelled = f" Wrote {counts.unlabelled:,} more with no prediction." if counts.unlabelled else ""
+    note(f"Matched {several(counts.written - counts.unlabelled, 'sessions')} with {model}.{unlabelled}")

@@ -6,24 +6,31 @@ import click
 
 from qads.cli import options
 from qads.cli.inputs import reads_records
+from qads.cli.llm import Llm, llm_options
 from qads.cli.terminal import note, several
 from qads.schemas.errors import UsageError
 
 if TYPE_CHECKING:
     from qads.baselines import Model
     from qads.dataset import Corpus, Workers
+    from qads.schemas import Record
 
 
 @click.command("segment")
 @options.output
 @click.option("--text", metavar="TEXT", help="Segment this text instead of IN.")
 @click.option(
-    "--model", default="segmenter", show_default=True, metavar="NAME|DIR", help="A segmenter's name or folder."
+    "--model",
+    default="segmenter",
+    show_default=True,
+    metavar="NAME|DIR",
+    help="A segmenter's name or folder, or llm:NAME.",
 )
 @click.option("--gold-tags", is_flag=True, help="Take the tags and duplicates from gold instead of finding them.")
 @click.option("--without", multiple=True, metavar="STAGE", help="Switch off a stage of cps or mqs; may be repeated.")
 @options.runs_on_workers
 @reads_records(required=False)
+@llm_options()
 def command(
     records: Corpus | None,
     output: str | None,
@@ -32,6 +39,7 @@ def command(
     gold_tags: bool,
     without: tuple[str, ...],
     workers: Workers,
+    llm: Llm,
 ) -> None:
     """Split multi-sentence questions into short ones.
 
@@ -43,12 +51,14 @@ def command(
       qads segment posts.jsonl -o segmented.jsonl
       qads segment --text "My son is two. Can he eat nuts? Which vaccines are due?"
     """
-    from qads.baselines import load_model
     from qads.baselines.predictions import write_predictions
 
     if (records is None) == (text is None):
         raise UsageError("give either IN or --text")
-    segmenter = load_model(model, takes="posts", without=without)
+    [segmenter] = llm.load([model], takes="posts", without=without)
+    if llm.is_preview:
+        llm.preview(records or [_post_of(text or "")], segmenter, gold_tags)
+        return
     if records is None:
         if gold_tags:
             raise UsageError("--text has no gold to take tags from; leave out --gold-tags")
@@ -58,14 +68,20 @@ def command(
     note(f"Segmented {several(counts.written, 'posts')} with {segmenter.name}.")
 
 
+def _post_of(text: str) -> Record:
+    from qads.schemas.parsing import parse_record
+
+    return parse_record({"id": "text", "description": text}, "--text")
+
+
 def _segment_text(text: str, model: Model[Any], output: str | None) -> None:
     from qads.baselines import predict
     from qads.dataset import write_records
     from qads.schemas import Post
-    from qads.schemas.parsing import parse_record
 
-    [post] = predict([parse_record({"id": "text", "description": text}, "--text")], model)
+    [post] = predict([_post_of(text)], model)
     write_records([post], output)
     assert isinstance(post, Post)
     lines = [f"{number}. {segment.text}" for number, segment in enumerate(post.segments or [], 1)]
-    note("\n".join(lines) or "Found no question in the text.")
+    if post.prediction:
+        note("\n".join(lines) or "Found no question in the text.")

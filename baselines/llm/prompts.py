@@ -1,0 +1,105 @@
+"""The requests that label a record. The wording is in `templates/`."""
+
+import json
+import re
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from qads.baselines.llm.notation import clause_labels, read_post_reply, read_session_reply, turn_labels
+from qads.baselines.llm.parts import overlapping_parts
+from qads.baselines.llm.request import Request
+from qads.baselines.llm.tokens import Message, estimate_tokens
+from qads.dataset.labels.clauses import title_length
+from qads.dataset.language import HAN
+from qads.schemas.records import Kind, Labelling, Post, Record, Session
+
+MAX_TEXT_CHARACTERS = 600
+
+_MAX_ROLE_CHARACTERS = 40
+_MAX_REPLY_CHARACTERS = 3_000
+_SPACE_BETWEEN_HAN = re.compile(rf"(?<={HAN.pattern}) (?={HAN.pattern})")
+_TOKENS_PER_LABEL = 7
+_TOKENS_PER_REPLY = 20
+
+
+def render(template: str, **values: Any) -> str:
+    return _templates().get_template(f"{template}.txt.j2").render(values).strip()
+
+
+def system_prompt(kind: Kind, rules: str, examples: Sequence[Record]) -> str:
+    """All that is the same in every request, which servers can therefore cache."""
+    return render(kind, kind=kind, rules=rules.strip(), examples=[_example(record) for record in examples])
+
+
+def session_requests(system: str, session: Session, use_gold: bool) -> dict[range, Request[Labelling]]:
+    """A request for each part of the session. A part's turns are numbered from 0."""
+    rows, requests = _rows(session), {}
+    gold = session.complete_gold if use_gold else None
+    parts = _parts(rows)
+    for part in parts:
+        turns = slice(part.start, part.stop)
+        given = [turn for turn, tag in enumerate(gold.tags[turns]) if tag == "Q"] if gold else None
+        read = partial(read_session_reply, session.roles[turns], given)
+        requests[part] = _request(system, rows[turns], read, is_part=len(parts) > 1, questions=given)
+    return requests
+
+
+def post_request(system: str, post: Post, use_gold: bool) -> Request[Labelling]:
+    gold = post.complete_gold if use_gold else None
+    tags = json.dumps(dict(enumerate(clause_labels(gold.model_copy(update={"links": []}))))) if gold else ""
+    return _request(system, _rows(post), partial(read_post_reply, len(post.texts), gold), tags=tags)
+
+
+def retry_messages(reply: str, reason: str) -> list[Message]:
+    """What follows a broken reply. Some servers reject an empty message, and a runaway one fills the context."""
+    shown = reply[:_MAX_REPLY_CHARACTERS] or "(empty)"
+    return [{"role": "assistant", "content": shown}, {"role": "user", "content": render("retry", reason=reason)}]
+
+
+def _request(system: str, rows: list[list[str]], read: Any, **given: Any) -> Request[Labelling]:
+    values = {"is_part": False, "questions": None, "tags": ""} | given
+    user = render("request", lines=_lines(rows), last=len(rows) - 1, **values)
+    messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
+    return Request(messages, read, _TOKENS_PER_REPLY + _TOKENS_PER_LABEL * len(rows))
+
+
+def _example(record: Record) -> str:
+    """Of a long session, only the first part."""
+    assert record.complete_gold
+    rows = _rows(record)
+    if isinstance(record, Session):
+        labels = turn_labels(record.complete_gold)[: _parts(rows)[0].stop]
+    else:
+        labels = clause_labels(record.complete_gold)
+    return _lines([[*row, label] for row, label in zip(rows, labels)])
+
+
+def _rows(record: Record) -> list[list[str]]:
+    """Each turn's role or each clause's place, and its text."""
+    if isinstance(record, Session):
+        return [[_shortened(turn.role, _MAX_ROLE_CHARACTERS), _shortened(turn.text)] for turn in record.turns]
+    in_title = title_length(record)
+    return [["title" if number < in_title else "text", _shortened(text)] for number, text in enumerate(record.texts)]
+
+
+def _parts(rows: list[list[str]]) -> list[range]:
+    return overlapping_parts([estimate_tokens(_lines([row])) for row in rows])
+
+
+def _lines(rows: list[list[str]]) -> str:
+    # As JSON, no text can end its line and pass for another turn or for the prompt.
+    return "\n".join(json.dumps([number, *row], ensure_ascii=False) for number, row in enumerate(rows))
+
+
+def _shortened(text: str, limit: int = MAX_TEXT_CHARACTERS) -> str:
+    """On one line, without the spaces of segmented Chinese. A long text keeps both of its ends."""
+    text = _SPACE_BETWEEN_HAN.sub("", " ".join(text.split()))
+    return text if len(text) <= limit else f"{text[: limit // 2]} … {text[-limit // 2 :]}"
+
+
+@cache
+def _templates() -> Environment:
+    return Environment(loader=PackageLoader("qads.baselines.llm"), undefined=StrictUndefined, trim_blocks=True)

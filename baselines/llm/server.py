@@ -1,0 +1,136 @@
+"""Send requests to an OpenAI-compatible server from any number of threads, and wait, skip or stop when it fails."""
+
+import json
+import logging
+import math
+import random
+import threading
+import time
+from collections import Counter, defaultdict
+from email.utils import parsedate_to_datetime
+from itertools import count
+from typing import Any
+
+from qads.baselines.llm.address import Address
+from qads.baselines.llm.failures import Failure, Kind
+from qads.baselines.llm.replies import Reply
+from qads.baselines.llm.request import Body
+from qads.baselines.llm.tokens import estimate_prompt
+from qads.schemas.errors import ServiceError, UsageError, require_extra
+
+log = logging.getLogger(__name__)
+
+FIRST_WAIT_SECONDS = 1.0  # It doubles with each try.
+
+_LONGEST_WAIT_SECONDS = 60
+_LONGEST_RETRY_AFTER = 600
+_TRIES: dict[Kind, int] = {"rate limit": 9, "transient": 4}
+# A server that is left to itself may sample at temperature 1.
+_DEFAULTS: Body = {"temperature": 0}
+_SMALLEST_TRUNCATED_PROMPT = 1024
+_TRUNCATED_SHARE = 0.55
+_STOPS: dict[Kind, str] = {
+    "key": "{host} did not accept the key ({failure}); check OPENAI_API_KEY",
+    "unpaid": "{host} says that the account is unpaid or out of quota ({failure}); add credit",
+    "address": "{host} has no {model} at this address ({failure}); check the name, and OPENAI_BASE_URL with its /v1",
+    "rate limit": "{host} keeps limiting requests ({failure}); try later, or with a lower --concurrency",
+}
+
+
+class Server:
+    """Setting `stopping` ends every wait, and no further request is sent."""
+
+    def __init__(self, address: Address) -> None:
+        require_extra("llm", "openai")
+        if address.lacks_key:
+            raise UsageError("set OPENAI_API_KEY, or set OPENAI_BASE_URL to a server that needs no key")
+        import openai
+
+        # Neither a redirect nor, from a local address, a proxy may take the text to a host that the user did not name.
+        http = openai.DefaultHttpxClient(follow_redirects=False, trust_env=not address.is_this_machine)
+        self._client = openai.OpenAI(base_url=address.url, api_key=address.key or "-", max_retries=0, http_client=http)
+        self._address = address
+        self._remedies: dict[str, Body] = defaultdict(dict)
+        self._resume_at = 0.0
+        self.stopping = threading.Event()
+
+    def send(self, body: Body) -> Reply | Failure:
+        """The reply, or the failure of this one request. What would fail for any request is a ServiceError."""
+        tries: Counter[Kind] = Counter()
+        remedies, wait = self._remedies[body["model"]], 0.0
+        for attempt in count():
+            if self.stopping.wait(max(wait, self._resume_at - time.monotonic())):
+                break
+            sent = {name: value for name, value in (_DEFAULTS | body | remedies).items() if value is not None}
+            if isinstance(answer := self._post(sent), Reply):
+                self._check_not_truncated(body, answer)
+                return answer
+            if (kind := answer.kind(self._address.host)) == "refused":
+                return Reply(str(answer), "refused")
+            if kind == "rejected" and (remedy := answer.remedy(sent)) and attempt < _TRIES["rate limit"]:
+                remedies.update(remedy)
+                continue
+            tries[kind] += 1
+            if tries[kind] >= _TRIES.get(kind, 1) or (answer.retry_after or 0) > _LONGEST_RETRY_AFTER:
+                if kind in _STOPS:
+                    raise ServiceError(
+                        _STOPS[kind].format(host=self._address.host, model=body["model"], failure=answer)
+                    )
+                return answer
+            wait = self._back_off(kind, tries[kind], answer)
+        return Failure(0, "the run was stopped")
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _back_off(self, kind: Kind, tries: int, failure: Failure) -> float:
+        """The seconds to wait. A rate limit is the account's, so every thread waits it out."""
+        jittered = FIRST_WAIT_SECONDS * 2 ** (tries - 1) * random.uniform(0.75, 1)
+        wait = max(failure.retry_after or 0, min(jittered, _LONGEST_WAIT_SECONDS))
+        if kind == "rate limit":
+            if wait >= 10 and self._resume_at < time.monotonic():
+                log.info("%s limits the rate of requests. Waiting %d s.", self._address.host, wait)
+            self._resume_at = max(self._resume_at, time.monotonic() + wait)
+        return wait
+
+    def _post(self, body: Body) -> Reply | Failure:
+        import openai
+
+        others = {name: value for name, value in body.items() if name not in ("model", "messages")}
+        try:
+            create = self._client.chat.completions.with_raw_response.create
+            response = create(model=body["model"], messages=body["messages"], extra_body=others).http_response
+        except openai.APIStatusError as error:
+            response = error.response
+        except openai.APIConnectionError as error:
+            return Failure(0, self._address.without_key(str(error.__cause__ or "") or str(error)))
+        content = _json_or_text(self._address.without_key(response.text))
+        if response.is_success and (reply := Reply.of(content)):
+            return reply
+        return Failure.of(response.status_code, content, _seconds(response.headers.get("retry-after")))
+
+    def _check_not_truncated(self, body: Body, reply: Reply) -> None:
+        """Ollama drops the beginning of a prompt that is too long, and tells only its own log."""
+        expected = estimate_prompt(body["messages"])
+        if max(_SMALLEST_TRUNCATED_PROMPT, reply.cached_tokens) <= reply.prompt_tokens < _TRUNCATED_SHARE * expected:
+            raise ServiceError(
+                f"{self._address.host} read only {reply.prompt_tokens:,} tokens of a prompt of about {expected:,}; "
+                "enlarge its context (for Ollama, set OLLAMA_CONTEXT_LENGTH), or lower --max-examples"
+            )
+
+
+def _json_or_text(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _seconds(retry_after: str | None) -> float | None:
+    """The header holds seconds or a date."""
+    for read in float, lambda date: parsedate_to_datetime(date).timestamp() - time.time():
+        try:
+            return seconds if math.isfinite(seconds := read(retry_after or "")) else None
+        except ValueError:
+            continue
+    return None
