@@ -34,6 +34,7 @@ COMMANDS = {
     "match": "match",
     "segment": "segment",
     "evaluate": "evaluate",
+    "faq": "faq",
 }
 
 
