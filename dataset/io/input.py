@@ -10,8 +10,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from itertools import product
 from numbers import Real
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO, Any, BinaryIO, NamedTuple, TextIO, TypeVar, cast
 
 from pydantic import BaseModel, ValidationError
@@ -25,7 +26,7 @@ ZIP_FAULTS = zipfile.BadZipFile, lzma.LZMAError, NotImplementedError, RuntimeErr
 
 
 class _NotChosen(str):
-    """The default encoding, which gives way to a recipe's. The same name from the user does not."""
+    """An encoding that the user did not name: the default, or a recipe's."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +79,8 @@ class Input:
     findings: Findings = field(default_factory=Findings, repr=False, compare=False, kw_only=True)
     member: zipfile.Path | None = field(default=None, kw_only=True)
     continued: tuple["Input", ...] = field(default=(), repr=False, kw_only=True)  # Further files of the same chat.
+    # What a reader keeps for the other files of the same export, such as its users.
+    shared: dict[str, Any] = field(default_factory=dict, repr=False, compare=False, kw_only=True)
 
     def __str__(self) -> str:
         return f"{self.path}/{self.member.at}".rstrip("/") if self.member else str(self.path or "standard input")
@@ -91,16 +94,13 @@ class Input:
         """This input in the encoding of its format, unless the user has named one."""
         if not encoding or not isinstance(self.options.encoding, _NotChosen):
             return self
-        return replace(self, options=replace(self.options, encoding=encoding))
+        return replace(self, options=replace(self.options, encoding=_NotChosen(encoding)))
 
     def nearby(self, names: Sequence[str]) -> Iterator["Input"]:
-        """The files by these names in this file's folder, and in the one above it."""
+        """The files by these names in this file's folder and in the one above it or, in a zip, in any above it."""
         if self.member:
-            folder = self.member.parent
-            for member in (
-                holder / name for name in names for holder in [folder, folder.parent][: 1 + bool(folder.at)]
-            ):
-                if member.exists():
+            for folder, name in product(PurePosixPath(self.member.at).parents, names):
+                if (member := zipfile.Path(self.member.root, str(folder / name))).exists():
                     yield Input(self.path, self.options, member=member)
         elif self.path:
             for path in (folder / name for name in names for folder in self.path.absolute().parents[:2]):
@@ -156,7 +156,9 @@ class Input:
                 yield text
             except UnicodeError:
                 advice = "give its encoding, as in --encoding gb18030 (what Excel writes in China) or --encoding utf-16"
-                if self.name.lower().endswith(".txt") and not self.options.format:
+                if isinstance(encoding, _NotChosen) and encoding != "utf-8":
+                    advice = "its format usually is, but if it has been saved again, give --encoding utf-8"
+                elif self.name.lower().endswith(".txt") and not self.options.format:
                     advice += "; for a Qianniu export, --from qianniu"
                 raise DataError(f"{self} is not {encoding} text, or is truncated; {advice}") from None
             finally:

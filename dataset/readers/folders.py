@@ -3,11 +3,13 @@
 import logging
 import stat
 import zipfile
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
 
 from qads.dataset.io.input import ZIP_FAULTS, Input, ReadOptions
 from qads.dataset.io.output import PathLike, extension
@@ -23,6 +25,7 @@ _KNOWN = {*EXTENSIONS, ".zip"} - {""}
 _DOUBTFUL = {".log", ".zip"}  # Beside other data, these are a program's log and a backup.
 _SPLITS = "train.jsonl", "dev.jsonl", "test.jsonl"
 _HEAD_BYTES = 2**16
+_ZIP_FOLDERS = WeakKeyDictionary[zipfile.ZipFile, defaultdict[str, list[str]]]()
 
 
 class _Folder(NamedTuple):
@@ -59,7 +62,9 @@ def _opened(archive: Input) -> Input:
 def _inputs_in(folder: Input) -> list[Input]:
     if not (found := _search(folder, _KNOWN - _DOUBTFUL) or _search(folder, _KNOWN)):
         holder = "zip" if folder.member else "folder"
-        raise DataError(f"{folder}: the {holder} holds no file of a known kind ({', '.join(sorted(_KNOWN))})")
+        pages = any(file.name.endswith(".html") for file in _listed(folder).files)
+        advice = "; if a chat app wrote these pages, export again as JSON" if pages else ""
+        raise DataError(f"{folder}: the {holder} holds no file of a known kind ({', '.join(sorted(_KNOWN))}){advice}")
     return found
 
 
@@ -82,9 +87,7 @@ def _search(place: Input, kinds: Collection[str]) -> list[Input]:
 
 def _listed(place: Input) -> _Folder:
     folder = _Folder([], [])
-    holder = place.member or place.path
-    assert holder
-    for entry in sorted(holder.iterdir(), key=lambda entry: entry.name):
+    for entry in sorted(_entries_in(place), key=lambda entry: entry.name):
         if entry.name.startswith((".", "~$", "__MACOSX")):  # Drafts, Office's locks and Finder's notes.
             continue
         if isinstance(entry, Path):
@@ -98,6 +101,20 @@ def _listed(place: Input) -> _Folder:
     return folder
 
 
+def _entries_in(place: Input) -> Iterable[Path | zipfile.Path]:
+    if not place.member:
+        assert place.path
+        return place.path.iterdir()
+    # `iterdir` would go through all the zip's names for each folder, and a Slack export has thousands of both.
+    archive = place.member.root
+    if archive not in _ZIP_FOLDERS:
+        _ZIP_FOLDERS[archive] = folders = defaultdict(list)
+        for name in dict.fromkeys(archive.namelist()):
+            folders[name.rstrip("/").rpartition("/")[0]].append(name)
+    names = _ZIP_FOLDERS[archive][place.member.at.rstrip("/")]
+    return [zipfile.Path(archive, name) for name in names if name.strip("/")]
+
+
 def _is_zip(file: Input) -> bool:
     return file.name.lower().endswith(".zip")
 
@@ -108,7 +125,7 @@ def _has_parquet(place: Input) -> bool:
 
 def _export_in(folder: _Folder, known: list[Input]) -> list[Input]:
     """The files with the messages, if the folder is laid out as a recipe says."""
-    asked = recipe_asked(folder.files[0].options) if folder.files else None
+    asked = recipe_asked(Input(None, folder.files[0].options)) if folder.files else None
     # No bundled recipe is worth loading for a folder of records or tables.
     if not asked and not any(_matches(file, ["*.json", "*.txt", "utterances.*"]) for file in known):
         return []
@@ -123,10 +140,16 @@ def _export_in(folder: _Folder, known: list[Input]) -> list[Input]:
         if chats and (has_index or rules.joined or not rules.beside):
             _warn_of_rest(others, [part for chat in chats for part in (chat, *chat.continued)])
             return chats
-        subfolders = map(_listed, folder.folders if has_index else [])
-        if inside := [chat for inner in subfolders for chat in _chats_in(inner.files, name, recipe)]:
-            return inside
+        if has_index and (inside := list(_chats_below(folder, name, recipe))):
+            shared = inside[0].shared
+            return [replace(chat, shared=shared) for chat in inside]
     return []
+
+
+def _chats_below(folder: _Folder, name: str, recipe: "Recipe") -> Iterator[Input]:
+    """At any depth: an export of several workspaces has a folder for each."""
+    for inner in map(_listed, folder.folders):
+        yield from _chats_in(inner.files, name, recipe) or _chats_below(inner, name, recipe)
 
 
 def _chats_in(files: list[Input], name: str, recipe: "Recipe") -> list[Input]:

@@ -6,7 +6,7 @@ from importlib.resources import files
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from qads.dataset.io.input import Entry, Input, ReadOptions
+from qads.dataset.io.input import Entry, Input
 from qads.dataset.io.output import extension
 from qads.schemas.errors import DataError, UsageError
 
@@ -28,6 +28,14 @@ FORMATS = {
     "ubuntu": Format("Ubuntu Dialogue Corpus", (), "ubuntu:read_file"),
 }
 EXTENSIONS = {suffix: name for name, format in FORMATS.items() for suffix in format.extensions}
+_TABLES = "csv", "tsv", "excel", "parquet"
+# Other things that chat apps export, and what to do with them.
+_UNREAD = {
+    (".html", ".htm"): "a web page; export the chat again as JSON or text, or read a forum's page with `qads scrape`",
+    (".mht", ".bak"): "an archive; in QQ's message manager, export the chat as .txt",
+    (".db", ".sqlite", ".crypt14", ".crypt15"): "an app's database; export the chat as text, JSON or CSV",
+    (".docx", ".doc", ".pdf"): "a document; save it as text, or download a meeting's transcript as .vtt",
+}
 RECIPES = files(__package__).joinpath("chats/data/recipes")
 
 
@@ -36,24 +44,31 @@ def recipe_names() -> list[str]:
     return sorted(file.name.removesuffix(".toml") for file in RECIPES.iterdir())
 
 
-def recipe_asked(options: ReadOptions) -> str | None:
-    """The bundled recipe or the recipe's file that the `format` option names."""
-    asked = str(options.format or "")
-    return asked if asked and (asked.lower() in recipe_names() or asked.lower().endswith(".toml")) else None
+def recipe_asked(source: Input) -> str | None:
+    """The recipe that the `format` option names. An app's name also stands for its exports as text or as a table."""
+    asked = str(source.options.format or "")
+    if not asked or (app := asked.lower()) not in recipe_names():
+        return asked if asked.lower().endswith(".toml") else None
+    if _by_extension(source) == "transcript" and f"{app}-txt" in recipe_names():
+        return f"{app}-txt"
+    return None if _by_extension(source) in _TABLES else app
 
 
 def format_of(source: Input) -> str:
     """The name of the input's format. The `format` option may also give one of its extensions, such as `xlsx`."""
-    if recipe := recipe_asked(source.options):
+    if recipe := recipe_asked(source):
         from qads.dataset.readers.chats.recipes import load_recipe
 
         return "transcript" if load_recipe(recipe).lines else "jsonl" if _by_extension(source) == "jsonl" else "json"
-    if asked := str(source.options.format or "").lower().lstrip("."):
+    if (asked := str(source.options.format or "").lower().lstrip(".")) and asked not in recipe_names():
         if asked not in FORMATS and f".{asked}" not in EXTENSIONS:
             choices = ", ".join([*FORMATS, *recipe_names()])
             raise UsageError(f"unknown format {asked}; choose from {choices}, or give a recipe's .toml file")
         return asked if asked in FORMATS else EXTENSIONS[f".{asked}"]
     if (name := _by_extension(source)) is None:
+        for suffixes, advice in _UNREAD.items():
+            if extension(source.name) in suffixes:
+                raise DataError(f"{source}: this is {advice}; --from names another format")
         known = ", ".join([*filter(None, EXTENSIONS), ".zip"])
         raise DataError(f"{source}: unknown kind of file; use one of {known}, or name the format with --from")
     return name
@@ -61,7 +76,7 @@ def format_of(source: Input) -> str:
 
 def read_entries(source: Input) -> Iterator[Entry]:
     format = FORMATS[format_of(source)]
-    if recipe := recipe_asked(source.options):
+    if recipe := recipe_asked(source):
         from qads.dataset.readers.chats.recipes import load_recipe
 
         source = source.with_usual_encoding(load_recipe(recipe).encoding)

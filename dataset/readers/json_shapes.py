@@ -60,7 +60,7 @@ def _resolve(name: str) -> Any:
 
 
 def _recipe_for(head: Sequence[Any], source: Input) -> Any:
-    if name := recipe_asked(source.options):
+    if name := recipe_asked(source):
         return _resolve("chats.recipes:load_recipe")(name)
     if not head or (isinstance(head[0], dict) and (_is_ours(head[0]) or _listed_shape(head[0]))):
         return None

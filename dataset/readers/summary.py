@@ -11,6 +11,7 @@ from qads.schemas.records import Record, Session
 
 _MANY_ROLES = 24
 _TIME_IN_ROLE = re.compile(r"\d[:：]\d\d|\d{4}[-/年]\d\d?[-/月]\d|\d/\d\d?/\d\d|^[ap]\.? ?m\.?(?:[\])]| -)", re.I)
+_NOT_A_NAME = re.compile(r'^\{"|^\[[{"]|^https?://|.{81}')
 # The option that says who speaks, and the one that says where a session ends.
 _ADVICE = {
     "text": ("name the format or a recipe with --from", "name the format with --from, or set --gap HOURS"),
@@ -51,6 +52,8 @@ class ImportSummary:
         who, where = _ADVICE[_kind_of(inputs)]
         if timed := next(filter(_TIME_IN_ROLE.search, self.roles), None):
             yield f"the role `{timed}` has a time in it, so the file may be misread; {who}"
+        if odd := next(filter(_NOT_A_NAME.search, self.roles), None):
+            yield f"the role `{odd[:40]}` does not look like a name, so the file may be misread; {who}"
         # Many roles are as they should be where each session is between two of them.
         if len(self.roles) >= _MANY_ROLES and self.most_roles > 2:
             yield (

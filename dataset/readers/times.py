@@ -11,10 +11,13 @@ DAY = 86_400
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = rf"(?i:{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
-_AM = r"a\.?\s?m\.?|上午|凌晨|清晨|早上|半夜|午前|오전|vorm\.|morgens|nachts|öö|ص|in the morning|da manhã|da madrugada"
+_AM = (
+    r"a\.?\s?m\.?|上午|凌晨|清晨|早上|半夜|午前|오전|vorm\.|morgens|nachts|öö|ص|π\.\s?μ\.|de\.(?=\s\d)"
+    r"|in the morning|da manhã|da madrugada|de la mañana|de la madrugada"
+)
 _PM = (
-    r"p\.?\s?m\.?|中午|下午|傍晚|晚上|午後|오후|nachm\.|mittags|abends|ös|م"
-    r"|in the afternoon|in the evening|at night|da tarde|da noite"
+    r"p\.?\s?m\.?|中午|下午|傍晚|晚上|午後|오후|nachm\.|mittags|abends|ös|م|μ\.\s?μ\.|du\.(?=\s\d)"
+    r"|in the afternoon|in the evening|at night|da tarde|da noite|de la tarde|de la noche"
 )
 _HALF_DAY = rf"(?i:{_AM}|{_PM})"
 _DATE = (
@@ -24,13 +27,16 @@ _DATE = (
 _BETWEEN = r"(?:\sг\.)?[,،]?\s{0,2}(?:(?:T|à|at|um|às|kl\.|klo|(?:星期|周|週).)\s?)?"
 _AFTER = rf"(?:\s?{_HALF_DAY}(?![^\W\d]))?(?:Z|\s?[+-]\d\d:?00\b|\s?[+-]\d\d:?30\b|\s(?:UTC|GMT)\b)?"
 _CLOCK = rf"(?:{_HALF_DAY}\s?)?\d\d?:\d\d(?::\d\d(?:[.,]\d{{1,7}})?)?{_AFTER}"
-_DOTTED_CLOCK = rf"(?:{_HALF_DAY}\s?)?\d\d?\.\d\d(?:\.\d\d)?{_AFTER}"  # Without a date, it would be a price.
+# Without a date, 9.30 would be a price and 9 h 30 a duration.
+_DOTTED_CLOCK = rf"(?:{_HALF_DAY}\s?)?\d\d?(?:\.|\s?h\s?)\d\d(?:\.\d\d)?{_AFTER}"
 
 # Atomic, so that no pattern around them can take `AM` or the seconds for part of a name.
-DATETIME = rf"(?>{_DATE}{_BETWEEN}(?:{_CLOCK}|{_DOTTED_CLOCK}))"
+DATETIME = rf"(?>{_DATE}{_BETWEEN}(?:{_CLOCK}|{_DOTTED_CLOCK})|{_CLOCK},\s{_DATE})"
 TIME = rf"(?>{DATETIME}|(?:\d\d?[-/]\d\d?,?\s)?{_CLOCK})"
 
 _PARTS = re.compile(rf"(?:(?P<date>{_DATE}|\d\d?[-/]\d\d?(?=,?\s)){_BETWEEN})?(?P<clock>{_CLOCK}|{_DOTTED_CLOCK})")
+_DATE_LAST = re.compile(rf"({_CLOCK}),\s({_DATE})")
+_MINUTES_IN = re.compile(r"(\d\d?):(\d\d)[.,]\d{3}")  # A subtitle's offset, with the hours left out.
 _NUMBER = re.compile(r"\d{1,19}(\.\d+)?")
 _ORDERS = "dmy", "mdy", "ymd"
 
@@ -45,10 +51,12 @@ class Clock:
         """Seconds since 1970, or since midnight for a time with no date. None if it cannot be read."""
         if _NUMBER.fullmatch(time):
             return unix_seconds(float(time))
+        if offset := _MINUTES_IN.fullmatch(time):
+            return int(offset[1]) * 60 + int(offset[2])
         with suppress(ValueError, OverflowError):
             moment = datetime.fromisoformat(time)
             return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-        if not (parts := _PARTS.match(time)):
+        if not (parts := _parts(time)):
             return None
         day = _day(parts["date"], self._order) if parts["date"] else 0
         return None if day is None else day * DAY + _since_midnight(parts["clock"])
@@ -56,7 +64,7 @@ class Clock:
     @cached_property
     def _order(self) -> str:
         """The order under which most dates exist and, of those, the one under which they lie closest together."""
-        found = (parts["date"] for parts in map(_PARTS.match, self._times()) if parts and parts["date"])
+        found = (parts["date"] for parts in map(_parts, self._times()) if parts and parts["date"])
         dates = [written for written, _ in groupby(found)]
 
         def misfit(order: str) -> tuple[int, int]:
@@ -71,6 +79,10 @@ def unix_seconds(number: float) -> float:
     while number > 1e11:
         number /= 1000
     return number
+
+
+def _parts(time: str) -> re.Match[str] | None:
+    return _PARTS.match(f"{turned[2]} {turned[1]}" if (turned := _DATE_LAST.match(time)) else time)
 
 
 def _day(written: str, order: str) -> int | None:
@@ -89,7 +101,7 @@ def _day(written: str, order: str) -> int | None:
 
 
 def _since_midnight(clock: str) -> int:
-    digits = re.search(r"(\d+)[:.](\d+)(?:[:.](\d+))?", clock)
+    digits = re.search(r"(\d+)[:.h\s]+(\d+)(?:[:.](\d+))?", clock)
     assert digits
     hour, minute, second = map(int, digits.groups("0"))
     if re.search(_PM, clock, re.IGNORECASE) and not ("中午" in clock and hour == 11):

@@ -75,3 +75,51 @@ def test_html_taken_for_a_flag_spares_the_file_after_it(qads, tmp_path):
     (first := tmp_path / "a.jsonl").write_text(GOOD)
     assert "report.html" in qads("stats", "--html", first, "-", input=GOOD, status=2).stderr
     assert first.read_text() == GOOD
+
+
+def imported(qads, tmp_path, name, content, *options, status=0):
+    (tmp_path / name).write_text(content, encoding="utf-8")
+    return qads("import", tmp_path / name, "-o", tmp_path / "out.jsonl", *options, status=status).stderr
+
+
+def test_import_says_what_it_understood(qads, tmp_path):
+    days = "".join(f"{day}/03/2024, 09:00 - Ann: a{day}\n{day}/03/2024, 09:01 - Bo: b\n" for day in (14, 15))
+    assert imported(qads, tmp_path, "a.txt", "14/03/2024, 08:00 - Bo joined\n" + days, "--gap", 6).splitlines() == [
+        "Wrote 2 records.",
+        "Read as WhatsApp export: 2 sessions, 4 turns, 2 roles (Ann, Bo).",
+        "Cut into sessions at gaps of 6 hours.",
+        "Left out of the input: system lines (1).",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "doubt", "option"),
+    [
+        ([(1, f"user {n}") for n in range(30)], "there are 30 roles", "--role"),
+        ([(1, "09:02 Ann"), (1, "Bo")], "has a time in it", "--column role="),
+        ([(1, "https://example.org/ann"), (1, "Bo")], "does not look like a name", "--column role="),
+        ([(1, "Ann"), (2, "Bo")], "2 of 2 sessions have one turn", "--column session="),
+        ([(1, "Ann"), (1, "Ann")], "only one role speaks", "--role"),
+    ],
+)
+def test_what_looks_misread_is_warned_of_with_its_option(qads, tmp_path, rows, doubt, option):
+    table = "session,role,text\n" + "".join(f"{session},{role},x\n" for session, role in rows)
+    (warning,) = [line for line in imported(qads, tmp_path, "a.csv", table).splitlines() if "Warning" in line]
+    assert doubt in warning and option in warning
+
+
+def test_a_record_too_long_to_read_back_is_not_written(qads, tmp_path):
+    table = "session,role,text\n" + f"1,P,{'烧' * 19_000}\n" * 300
+    assert "the limit is 16 MB" in imported(qads, tmp_path, "long.csv", table, status=1)
+    assert not (tmp_path / "out.jsonl").exists()
+
+
+@pytest.mark.parametrize("depth", [210, 260, 5000])
+@pytest.mark.parametrize("key", ["turns", "messages"])
+def test_deep_nesting_is_refused_or_read_back(qads, tmp_path, key, depth):
+    line = f'{{"id": "n", "{key}": [{{"role": "P", "text": "a"}}], "meta": {{"x": {"[" * depth}{"]" * depth}}}}}'
+    if depth > 255:
+        assert "nests too deeply" in imported(qads, tmp_path, "a.jsonl", line, status=1)
+    else:
+        imported(qads, tmp_path, "a.jsonl", line)
+        assert qads("import", tmp_path / "out.jsonl").stdout_bytes == (tmp_path / "out.jsonl").read_bytes()

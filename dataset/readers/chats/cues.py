@@ -1,5 +1,6 @@
 """Subtitles: the speaker is named inside a cue, a cue may hold two speakers, and a sentence may span cues."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -8,7 +9,8 @@ from qads.dataset.readers.chats.markup import plain_text
 from qads.dataset.readers.chats.recipes import Text
 from qads.dataset.readers.chats.speakers import Speakers, is_never_a_speaker
 from qads.dataset.readers.cutting import Message
-from qads.schemas.errors import DataError
+
+log = logging.getLogger(__name__)
 
 _HEAD_CUES = 200
 _LONG_TURN = 1_000  # Characters. Speech recognition may write no full stop at all.
@@ -24,13 +26,14 @@ def turns_in_cues(
     head = list(islice(cues, _HEAD_CUES))
     mark = next((mark for mark in marks if any(name for cue in head for name, _ in _parts(cue, mark))), None)
     if head and mark is None:
-        raise DataError(f"{head[0].where}: no cue names its speaker, as in `<v Ann>...` or `Ann: ...`; add the names")
+        advice = "an answer needs a second speaker, so add the names, as in `<v Ann>...` or `Ann: ...`"
+        log.warning("%s: no cue names its speaker, so every turn's role is `unknown`; %s", head[0].where, advice)
     held: Message | None = None
     for cue in chain(head, cues):
         for name, part in _parts(cue, mark or marks[0]):
             text = " ".join(plain_text(part, rules).split())
             role = speakers.name(plain_text(name, rules)) if name or not held else held.turn["role"]
-            if held and role == held.turn["role"] and _goes_on(held.turn["text"], named=bool(name)):
+            if held and role == held.turn["role"] and _goes_on(held.turn["text"], named=bool(name or not mark)):
                 held.turn["text"] = _joined(held.turn["text"], text)
             elif text or name:
                 if held:

@@ -70,10 +70,10 @@ def _is_typed(layout: Layout, lines: list[str]) -> bool:
 
 def _count(opening: re.Pattern[str], lines: list[str]) -> int:
     """A layout with the text below fits almost any timed line, so it scores only where text does follow."""
-    parsed = _parsed(opening, lines)
+    parsed = _parsed(opening, list(filter(None, lines)))
     if not _text_is_below(opening):
         return sum(1 for line in parsed if line.name)
-    return sum(1 for line, below in pairwise(parsed) if line.name and below.whole and not below.name)
+    return sum(1 for line, below in pairwise(parsed) if line.name and not below.name)
 
 
 def _text_is_below(opening: re.Pattern[str]) -> bool:

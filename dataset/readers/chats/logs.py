@@ -35,7 +35,7 @@ class _Chat:
 
     def completed(self, session: dict[str, Any]) -> dict[str, Any]:
         turns = session["turns"]
-        if any(turn["role"] == self.customer for turn in turns):
+        if self.customer and self.speakers.has_spoken(self.customer):
             for turn in turns:
                 turn |= {"role": "customer" if turn["role"] == self.customer else "agent", "speaker": turn["role"]}
         texts = {key: text for key, lines in self.sections.items() if (text := "\n".join(lines).strip())}
@@ -99,6 +99,7 @@ class _Scanner:
         self._message: Message | None = None
         self._lines: list[str] | None = None  # Where a line that opens nothing goes, if anywhere.
         self._size = 0
+        self._stray = -1  # The number of the last line that belonged to no message.
         self.opened = False
 
     def messages(self, lines: Numbered) -> Iterator[tuple[_Chat, Message]]:
@@ -127,8 +128,9 @@ class _Scanner:
         if divider := _first_match(rules.divider, line):
             yield from self._close()
             self._start_chat(divider.groupdict())
-        elif _first_match(rules.skip, line):
+        elif _first_match(rules.skip, line) and not (self._message and rules.blank_line == "ends message"):
             yield from self._close()
+            self._lines = [] if rules.blank_line == "ends message" else None  # The rest of its block goes with it.
         elif key := next((key for key, pattern in rules.sections.items() if pattern.fullmatch(line)), None):
             yield from self._close()
             self._lines = self._chat.sections.setdefault(key, [])
@@ -143,6 +145,8 @@ class _Scanner:
             self._continue(number, line, after_gap)
 
     def _open(self, number: int, parts: dict[str, str]) -> None:
+        if self._rules.speaker_in_text and self._stray == number - 1:
+            self._left_out["lines outside any message"] -= 1  # It was this cue's id.
         name = " ".join(parts.get("name", "").split())
         if wrapped := _WRAPPED_NAME.fullmatch(name):
             name = wrapped[wrapped.lastindex or 0].strip()
@@ -160,13 +164,16 @@ class _Scanner:
         self._size = size
         if self._lines is not None:
             self._lines.extend(["", line] if after_gap else [line])
-        elif self._chat.has_messages and self._rules.blank_line != "ends message":
+        elif self._chat.has_messages:
             self._left_out["lines outside any message"] += 1
-        elif self._rules.preamble and not self._chat.has_messages:
+            self._stray = number
+        elif self._rules.preamble:
             self._chat.sections.setdefault(self._rules.preamble, []).append(line)
 
     def _close(self) -> Iterator[tuple[_Chat, Message]]:
-        if self._message:
+        if self._message and self._rules.needs_text and not any(self._lines or ()):
+            self._left_out["system lines"] += 1
+        elif self._message:
             self._message.turn["text"] = "\n".join(self._lines or ())
             yield self._chat, self._message
         self._message, self._lines, self._size = None, None, 0

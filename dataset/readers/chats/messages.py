@@ -1,6 +1,5 @@
 """Chat JSON that no recipe describes, read by the usual names of its keys: `messages`, ShareGPT and most corpora."""
 
-import json
 import logging
 from collections.abc import Iterable, Iterator
 from itertools import chain, cycle, islice
@@ -8,6 +7,7 @@ from typing import Any
 
 from qads.dataset.io.input import Entry, Input
 from qads.dataset.readers.chats.keys import MISSING, ChosenKeys, is_note, is_own_session, message_keys, usual_key
+from qads.dataset.readers.chats.queries import as_text
 from qads.dataset.readers.chats.speakers import ALTERNATING
 from qads.dataset.readers.chats.text_files import session_in_lines
 from qads.dataset.readers.chats.transcripts import names_in
@@ -140,11 +140,6 @@ class ChatReader:
             return chosen
         key = usual_key(field if usual is None else usual, values)
         return None if key is None else values.pop(key)
-
-
-def as_text(value: Any) -> str:
-    """A JSON value as a name, an id or a time."""
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
 def _as_object(message: Any, side: str) -> dict[str, Any]:

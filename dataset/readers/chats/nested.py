@@ -13,17 +13,17 @@ from qads.dataset.io.input import Entry, Input
 from qads.dataset.io.spool import spooling
 from qads.dataset.readers.chats.keys import MISSING, ChosenKeys
 from qads.dataset.readers.chats.markup import plain_text
-from qads.dataset.readers.chats.messages import as_text
-from qads.dataset.readers.chats.recipes import Nested, Query, Recipe, bundled_recipes
+from qads.dataset.readers.chats.queries import MISFIT, Query, as_text, search, search_fields
+from qads.dataset.readers.chats.recipes import Nested, Recipe, bundled_recipes
 from qads.dataset.readers.chats.speakers import Speakers
+from qads.dataset.readers.chats.text_files import session_in_lines
+from qads.dataset.readers.chats.users import Users
 from qads.dataset.readers.cutting import Message, cut_chat
 from qads.dataset.readers.json_files import Item, items_of
 from qads.dataset.readers.times import Clock, unix_seconds
 from qads.schemas import meta
 from qads.schemas.errors import DataError
 
-# What JMESPath raises on a value of another type than its expression expects.
-_MISFIT = ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError
 _HEAD_CHATS = 50
 
 
@@ -32,7 +32,7 @@ def detect_recipe(values: Sequence[Any]) -> Recipe | None:
     for recipe in bundled_recipes("json").values():
         assert recipe.nested
         for value in values:
-            with suppress(*_MISFIT):
+            with suppress(*MISFIT):
                 if any(map(recipe.nested.signature.search, _unwrapped(value, recipe.nested)[:_HEAD_CHATS])):
                     return recipe
     return None
@@ -51,15 +51,14 @@ class _Reader:
         self._recipe, self._rules, self._source = recipe, recipe.nested, source
         self._left_out = source.findings.left_out
         self.chosen = ChosenKeys(source.options.columns)
-        self._users: dict[str, Any] = {}
+        self._users = Users.beside(source, self._rules.users)
 
     def entries(self, items: Iterable[Item]) -> Iterator[Entry]:
-        self._users = self._users_beside()
         faults: list[Entry] = []
         for where, chat, messages in (self._chats if self._rules.messages else self._gathered)(items, faults):
             try:
                 yield from self._sessions(where, chat, messages, faults)
-            except _MISFIT:
+            except MISFIT:
                 faults.append(self._misfit(where))
             yield from faults
             faults.clear()
@@ -72,7 +71,7 @@ class _Reader:
                 continue
             try:
                 inner = _unwrapped(item, self._rules)
-            except _MISFIT:
+            except MISFIT:
                 inner = []
                 faults.append(self._misfit(where))
             yield from ((f"{where}.{n}" if len(inner) > 1 else where, value) for n, value in enumerate(inner, 1))
@@ -81,7 +80,7 @@ class _Reader:
         """Each item is a chat."""
         for where, chat in self._inner(items, faults):
             if (listed := self.chosen.get("transcript", chat)) is MISSING:
-                with suppress(*_MISFIT):
+                with suppress(*MISFIT):
                     listed = self._rules.messages.search(chat)
             if isinstance(listed, list):
                 yield where, chat, [(f"{where}, message {n}", message) for n, message in enumerate(listed, 1)]
@@ -97,7 +96,7 @@ class _Reader:
                 try:
                     session = as_text(self._value("session", self._rules.message.session, message))
                     line = orjson.dumps([where, message])
-                except _MISFIT:
+                except MISFIT:
                     faults.append(self._misfit(where))
                     continue
                 numbers.setdefault(session, array("q")).append(len(spool))
@@ -110,20 +109,8 @@ class _Reader:
                 yield messages[0][0], session, messages
 
     def _sessions(self, where: str, chat: Any, listed: list[Item], faults: list[Entry]) -> list[Entry]:
-        rules, speakers = self._rules, Speakers()
-        users = self._users | inside if rules.messages and (inside := self._users_in(chat)) else self._users
-        messages = []
-        for at, value in listed:
-            try:
-                if message := self._message(at, value, chat, users, speakers):
-                    messages.append(message)
-            except _MISFIT:
-                faults.append(self._misfit(at))
-        for message in messages:  # Only now are all the names known that a message may mention.
-            text = message.turn["text"]
-            message.turn["text"] = plain_text(text, self._recipe.text, lambda id: self._name(id, users, speakers))
-        self._left_out["empty messages"] += sum(not message.turn["text"] for message in messages)
-        if not (messages := [message for message in messages if message.turn["text"]]):
+        rules = self._rules
+        if not (messages := self._messages(chat, listed, faults)):
             self._left_out["chats with no messages"] += 1
             return []
         clock = Clock(lambda: (message.time for message in messages))
@@ -131,69 +118,77 @@ class _Reader:
             messages = [message for _, message in sorted(zip(times, messages), key=lambda pair: pair[0] or 0)]
         if rules.messages:
             name = as_text(self._value("session" if "session" in self.chosen.names else "id", rules.id, chat))
-            fields = {"id": name or None, "meta": _filled(rules.meta, chat)}
+            fields = {"id": name or None, "meta": search_fields(rules.meta, chat)}
         else:
             fields = {"id": chat or None}
         by_thread = bool(rules.messages or not chat)
         return list(cut_chat(fields, messages, self._source, seconds=clock.seconds, by_thread=by_thread))
 
-    def _message(self, where: str, value: Any, chat: Any, users: dict[str, Any], speakers: Speakers) -> Message | None:
+    def _messages(self, chat: Any, listed: list[Item], faults: list[Entry]) -> list[Message]:
+        users, speakers = self._users.with_those_in(chat) if self._rules.messages else self._users, Speakers()
+        messages = []
+        for where, given in listed:
+            try:
+                value = {**given, "_chat": chat}
+                if search(self._rules.message.is_log, value):
+                    messages.extend(self._logged(where, value, users))
+                elif message := self._message(where, value, users, speakers):
+                    messages.append(message)
+            except MISFIT:
+                faults.append(self._misfit(where))
+            except DataError as error:
+                faults.append(Entry(where, error))
+
+        def name_of(account: str) -> str:
+            return speakers.of_account.get(account) or users.name(account)
+
+        for message in messages:  # Only now are all the names known that a message may mention.
+            message.turn["text"] = plain_text(message.turn["text"], self._recipe.text, name_of)
+        self._left_out["empty messages"] += sum(not message.turn["text"] for message in messages)
+        return [message for message in messages if message.turn["text"]]
+
+    def _message(self, where: str, value: dict[str, Any], users: Users, speakers: Speakers) -> Message | None:
         queries = self._rules.message
-        account = as_text(_search(queries.account, value))
-        value = {**value, "_chat": chat, "_user": users.get(account)}
+        account = as_text(search(queries.account, value))
+        value["_user"] = users.records.get(account)
         if reason := next((reason for reason, test in self._rules.leave_out.items() if test.search(value)), None):
             self._left_out[reason] += 1
             return None
-        text = as_text(self._value("text", queries.text, value))
-        if not text.strip() and (attachment := _search(queries.attachment, value)):
+        text = self._text("text", queries.text, value)
+        if not text.strip() and (attachment := search(queries.attachment, value)):
             text = f"[{attachment}]"
-        if (chosen := self.chosen.get("speaker", value)) is not MISSING:
-            name = as_text(chosen).strip()
-        else:
-            written = self._name(account, users) or as_text(_search(queries.speaker, value)).strip()
-            name = speakers.name(written, account) if written or account else ""
-        role = as_text(self._value("role", queries.role, value))
-        time = _readable(as_text(self._value("time", queries.time, value)))
-        details = _filled(queries.meta, value) | ({meta.TIME.name: time} if time else {})
+        name = self._text("speaker", queries.speaker, value).strip()
+        if self.chosen.get("speaker", value) is MISSING and (name or account):
+            name = speakers.name(users.name(account) or name, account)
+        role = self._text("role", queries.role, value)
+        time = _readable(self._text("time", queries.time, value))
+        details = search_fields(queries.meta, value) | ({meta.TIME.name: time} if time else {})
         turn = {"role": role or name or "unknown", "text": text, "speaker": (role and name) or None}
         ids = [("message_id", queries.id), ("reply_to", queries.reply_to), ("thread", queries.thread)]
-        found = (as_text(self._value(field, query, value)) or None for field, query in ids)
+        found = (self._text(field, query, value) or None for field, query in ids)
         return Message(where, turn | {"meta": details or None}, *found)
 
+    def _logged(self, where: str, value: dict[str, Any], users: Users) -> Iterator[Message]:
+        """The turns of a message whose text is the log of a live chat. A known user among them gets their role."""
+        queries = self._rules.message
+        lines = self._text("text", queries.text, value).splitlines()
+        named = {users.name(account): user for account, user in users.those_in(value["_chat"]).items()}
+        time = _readable(self._text("time", queries.time, value))
+        for turn in session_in_lines(lines, where, self._source)["turns"]:
+            if turn["role"] in named and (role := search(queries.role, value | {"_user": named[turn["role"]]})):
+                turn |= {"role": as_text(role), "speaker": turn["role"]}
+            # The log's own times have no date, and would not sort among the other messages'.
+            yield Message(where, turn | {"meta": {meta.TIME.name: time} if time else None})
+
+    def _text(self, field: str, query: Query, value: Any) -> str:
+        text = as_text(self._value(field, query, value))
+        return text.encode("latin-1").decode() if self._rules.escaped_bytes else text
+
     def _value(self, field: str, query: Query, value: Any) -> Any:
-        return _search(query, value) if (chosen := self.chosen.get(field, value)) is MISSING else chosen
-
-    def _name(self, account: str, users: dict[str, Any], speakers: Speakers | None = None) -> str:
-        if speakers and account in speakers.of_account:
-            return speakers.of_account[account]
-        return as_text(_search(self._rules.users.name, users.get(account))).strip() if self._rules.users else ""
-
-    def _users_beside(self) -> dict[str, Any]:
-        """The users' records in the export's own file of them, which is beside this one or a folder up."""
-        users: dict[str, Any] = {}
-        for file in self._source.nearby(self._rules.users.files if self._rules.users else []):
-            for _, item in items_of(file):
-                if isinstance(item, DataError):
-                    raise item
-                with suppress(*_MISFIT):
-                    users |= self._users_in(item) or self._by_id([item])
-        return users
-
-    def _users_in(self, value: Any) -> dict[str, Any]:
-        return self._by_id(_search(self._rules.users.each, value) or []) if self._rules.users else {}
-
-    def _by_id(self, users: list[Any]) -> dict[str, Any]:
-        query = self._rules.users and self._rules.users.id
-        return {account: user for user in users if (account := as_text(_search(query, user)))}
+        return search(query, value) if (chosen := self.chosen.get(field, value)) is MISSING else chosen
 
     def _misfit(self, where: str) -> Entry:
         return Entry(where, DataError(f"{where}: this does not have the shape of the format {self._recipe.name}"))
-
-
-def _search(query: Query, value: Any) -> Any:
-    """JMESPath has no `if`: `test && value` gives false or an empty value where the test fails, and that is none."""
-    found = query.search(value) if query else None
-    return None if found is False or found in ([], {}) else found
 
 
 def _unwrapped(item: Any, rules: Nested) -> list[Any]:
@@ -203,11 +198,6 @@ def _unwrapped(item: Any, rules: Nested) -> list[Any]:
     if not isinstance(inner, list):
         raise TypeError(inner)
     return inner
-
-
-def _filled(query: Query, value: Any) -> dict[str, Any]:
-    fields = _search(query, value) or {}
-    return {key: value for key, value in fields.items() if value is not False and value not in (None, "", [], {})}
 
 
 def _readable(time: str) -> str:

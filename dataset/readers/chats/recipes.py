@@ -2,15 +2,13 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import jmespath
-from jmespath.functions import Functions
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, ValidationError, model_validator
 
+from qads.dataset.readers.chats.queries import Query
 from qads.dataset.readers.formats import RECIPES, recipe_names
 from qads.dataset.readers.times import DATETIME, TIME
 from qads.schemas.errors import DataError
@@ -25,31 +23,13 @@ def _pattern(written: Any) -> re.Pattern[str]:
         raise ValueError(f"{written} is not a valid regular expression ({getattr(error, 'msg', error)})") from None
 
 
-def _query(written: Any) -> Any:
-    try:
-        query = jmespath.compile(written)
-    except (ValueError, TypeError, RecursionError):
-        raise ValueError(f"{written} is not a JMESPath expression") from None
-    # The library would notice only while reading, where it would look like a fault of the file.
-    if unknown := set(_functions_in(query.parsed)) - Functions.FUNCTION_TABLE.keys():
-        raise ValueError(f"JMESPath has no function {min(unknown)}")
-    return query
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
-
-def _functions_in(node: Any) -> Iterator[str]:
-    if isinstance(node, dict):
-        if node["type"] == "function_expression":
-            yield node["value"]
-        for child in node["children"]:
-            yield from _functions_in(child)
-
-
-_ONE_OR_MORE = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 
 Pattern = Annotated[re.Pattern[str], PlainValidator(_pattern)]
-Patterns = Annotated[list[Pattern], _ONE_OR_MORE]
-Names = Annotated[list[str], _ONE_OR_MORE]
-Query = Annotated[Any, PlainValidator(_query)]  # A compiled JMESPath expression, or None.
+Patterns = Annotated[list[Pattern], BeforeValidator(_as_list)]
+Names = Annotated[list[str], BeforeValidator(_as_list)]
 
 
 class _Section(BaseModel):
@@ -65,8 +45,20 @@ class Lines(_Section):
     sections: dict[str, Pattern] = {}
     preamble: str = "title"
     blank_line: Literal["text", "ends message", "ends chat"] = "text"
+    needs_text: bool = False
     speaker_in_text: Patterns = []
     turn_separator: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in_parts(cls, written: Any) -> Any:
+        """`parts` names pieces of patterns, which layouts use as they do `{time}`."""
+        if not isinstance(written, dict) or not isinstance(parts := written.get("parts"), dict):
+            return written
+        layouts = _as_list(written.get("layouts", []))
+        for name, part in parts.items():
+            layouts = [str(layout).replace(f"{{{name}}}", str(part)) for layout in layouts]
+        return {key: value for key, value in written.items() if key != "parts"} | {"layouts": layouts}
 
     @model_validator(mode="after")
     def _check_groups(self) -> Self:
@@ -88,6 +80,7 @@ class MessageQueries(_Section):
     thread: Query = None
     session: Query = None
     attachment: Query = None
+    is_log: Query = None
     meta: Query = None
 
     @model_validator(mode="after")
@@ -97,7 +90,7 @@ class MessageQueries(_Section):
         return self
 
 
-class Users(_Section):
+class UserQueries(_Section):
     files: Names = []
     each: Query = None
     id: Query
@@ -112,9 +105,10 @@ class Nested(_Section):
     id: Query = None
     meta: Query = None
     sort_by_time: bool = False
+    escaped_bytes: bool = False
     message: MessageQueries
     leave_out: dict[str, Query] = {}
-    users: Users | None = None
+    users: UserQueries | None = None
 
 
 class Text(_Section):

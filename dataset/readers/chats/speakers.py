@@ -32,6 +32,9 @@ class Speakers:
         self._spellings: dict[str, str] = {}
         self._namesakes: Counter[str] = Counter()
 
+    def has_spoken(self, name: str) -> bool:
+        return name.casefold() in self._spellings or name in self._namesakes
+
     def name(self, written: str, account: str = "") -> str:
         if not account:
             return self._spellings.setdefault(written.casefold(), written or "unknown")

@@ -17,7 +17,7 @@ _CLOCK = re.compile(r"\d:\d\d")
 
 
 def read_file(source: Input) -> Iterator[Entry]:
-    recipe = load_recipe(name) if (name := recipe_asked(source.options)) else None
+    recipe = load_recipe(name) if (name := recipe_asked(source)) else None
     lines = source.lines()
     numbered = _head(lines)
     head = [line for _, line in numbered]

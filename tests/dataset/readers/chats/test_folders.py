@@ -71,3 +71,12 @@ def test_a_folder_that_may_not_be_entered(tmp_path, monkeypatch, given):
     with pytest.raises(DataError, match=r"cannot read .*closed.*Permission denied"):
         list(read_records(tmp_path / given))
     closed.chmod(0o700)
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "advice"),
+    [("", "messages.html", "as JSON"), ({"messages.html": ""}, "ChatExport/", "as JSON"), ("", "a.mht", r"as \.txt")],
+)
+def test_an_export_of_the_wrong_kind_is_told_the_right_one(chats, content, name, advice):
+    with pytest.raises(DataError, match=advice):
+        chats(content, name)

@@ -29,6 +29,14 @@ TWO = [[("Ann", "a"), ("Bo Li", "b")]]
         ("1/2/24, 23:02 -", "2/2/24, 05:02 -"),
         ("1/2/24, 23:02 -", "1/3/24, 05:02 -"),
         ("[23:02]", "[05:02]"),
+        ("14/03/2016, 23:02:11:", "15/03/2016, 05:02:11:"),
+        ("23:02, 14/03/2024 -", "05:02, 15/03/2024 -"),
+        ("[11:02 pm, 14/03/2024]", "[5:02 am, 15/03/2024]"),
+        ("2024-03-14, 23 h 02 -", "2024-03-15, 05 h 02 -"),
+        ("14/3/24, 11:02 μ.μ. -", "15/3/24, 5:02 π.μ. -"),
+        ("14/3/24 11:02 de la noche -", "15/3/24 5:02 de la madrugada -"),
+        ("14/3/24 23:02 น. -", "15/3/24 05:02 น. -"),
+        ("[14/3/24, 3:02:11 PTG]", "[14/3/24, 9:02:11 PTG]"),
     ],
 )
 def test_times_of_every_locale_open_turns_and_measure_six_hours(chats, evening, morning):
@@ -108,6 +116,14 @@ def test_qianniu_says_who_is_staff_and_its_recipe_knows_its_encoding(chats):
     assert chats(QIANNIU, roles={"青禾店:*": "客服"})[0].roles == ["customer", "客服", "agent"]
     with pytest.raises(DataError, match="--from qianniu"):
         chats(QIANNIU.encode("gbk"))
+    with pytest.raises(DataError, match="--encoding utf-8"):
+        chats(QIANNIU, format="qianniu")
+    assert chats(QIANNIU, gap=0.01)[1].roles == ["agent"]
+
+
+def test_an_apps_name_also_reads_its_text_and_its_tables(chats):
+    assert chats("(09:00:00 AM) Ann: a\n(09:01:00 AM) Bo Li: b\n", format="zendesk").spoken == TWO
+    assert chats("Author,Content\nAnn,a\nBo Li,b\n", "a.csv", format="discord").spoken == TWO
 
 
 def test_jd_has_entities_and_a_log_extension(chats):
@@ -122,6 +138,13 @@ def test_jd_has_entities_and_a_log_extension(chats):
         "--- Log opened\n09:00 <@Ann> a\n09:00 -!- cy has joined\n09:00  * Ann waves\n09:01 < Bo> b\n",
         "2024-03-14 09:00:00\tAnn\ta\n2024-03-14 09:00:00\t-->\tcy has joined\n2024-03-14 09:01:00\t@Bo\tb\n",
         "Ann, [14.03.2024 09:00]\na\n\nBo, [14.03.2024 09:01]\nb\n",
+        "<Ann> a\n<@Bo> b\n",
+        "Conversation with Shop\nStarted on March 14, 2024 at 09:00 AM CET\n\n--- March 14, 2024 ---\n\n"
+        "09:00 AM | Ann: a\n\n09:01 AM | Bo: b\n\n---\nExported from Shop on March 14, 2024 at 10:00 AM CET\n",
+        "Dear:\n\n—————  2024-03-14  —————\n\nAnn  09:00\n\na\n\nBo  09:01\n\nb\n",
+        "2024-03-14 09:00:00 Ann\na\n\n2024-03-14 09:00:30 以上是打招呼的内容\n\n2024-03-14 09:01:00 Bo\nb\n",
+        "14.03.24, 09:00 - Group: Messages and calls are end-to-end encrypted.\n"
+        "14.03.24, 09:00 - Ann: a\n14.03.24, 09:01 - Bo: b\n",
         "Ann 9:00:00\na\nBo 9:01:00\nb\n",
         "Ann  3/14 9:00:00\na\nBo  3/14 9:01:00\nb\n",
         "09:00:00 From Ann to Everyone:\n\ta\n09:01:00 From Bo to Everyone:\n\tb\n",
@@ -186,8 +209,16 @@ def test_srt_with_names_in_the_text(chats):
         [("Maria de la Cruz", "So and the point is: 42."), ("医生", "多久了？"), ("患者", "两天 7")]
     ]
     assert chats(srt("[SPEAKER_00]: a.", "[SPEAKER_01]: b."), "call.srt")[0].roles == ["SPEAKER_00", "SPEAKER_01"]
-    with pytest.raises(DataError, match="line 2: no cue names its speaker"):
-        chats(srt("Hello.", "[music]"), "call.srt")
+
+
+def test_subtitles_with_no_names_are_one_role_with_a_warning(chats, caplog):
+    assert chats(srt("Is it", "ready?", "Yes."), "a.srt").spoken == [[("unknown", "Is it ready?"), ("unknown", "Yes.")]]
+    assert "line 2: no cue names its speaker" in caplog.text
+
+
+def test_text_outside_a_cue_is_counted_but_ids_and_notes_are_not(chats):
+    found = chats(srt("Ann: a.\r\n\r\nstray", "Bo: b.\r\n\r\nNOTE\r\nby me", "Ann: c.\r\nNOTE it."), "a.srt")
+    assert (found.texts, found.left_out) == ([["a.", "b.", "c. NOTE it."]], {"lines outside any message": 1})
 
 
 def test_a_log_from_a_pipe(qads):

@@ -90,6 +90,30 @@ def test_a_slack_export_has_threads_across_days_and_names_from_its_users(chats, 
         assert chats({}, "export/help/") == found[:3]
 
 
+def test_a_slack_export_of_several_workspaces(chats):
+    files = {
+        "org_users.json": SLACK["users.json"],
+        "D1/2024-03-14.json": [slack(0, "U1", "a")],
+        "teams/shop/help/2024-03-14.json": [slack(1, "U2", "b")],
+    }
+    assert chats(files, "export.zip").spoken == [[("ann", "a")], [("Bo Li", "b")]]
+
+
+def test_discords_api_and_messenger_give_the_newest_first(chats):
+    def posted(id, name, text, **more):
+        author = {"id": f"1{id}", "username": name}
+        return {"id": id, "channel_id": "9", "author": author, "content": text, "timestamp": f"2024-03-1{id}"} | more
+
+    reply = posted("2", "bo", "<@11> b <:ok:77>", type=19, message_reference={"message_id": "1"})
+    found = chats([posted("3", "cy", "", type=7), reply, posted("1", "ann", "a", type=0)], "a.json")
+    assert (found.spoken, replies(found[0])) == ([[("ann", "a"), ("bo", "@ann b :ok:")]], [None, 0])
+    sent = [
+        {"sender_name": name.encode().decode("latin-1"), "timestamp_ms": 2, "content": text.encode().decode("latin-1")}
+        for name, text in [("Zoë", "在"), ("Ann", "在吗")]
+    ]
+    assert chats({"participants": [{}], "messages": sent}, "a.json").spoken == [[("Ann", "在吗"), ("Zoë", "在")]]
+
+
 def test_slacks_api_gives_the_newest_first(chats):
     found = chats({"ok": True, "messages": [slack(2, "U2", "b"), slack(1, "U1", "a")]}, "history.json")
     assert found.spoken == [[("U1", "a"), ("U2", "b")]]
@@ -126,6 +150,12 @@ def test_zendesk_leaves_out_notes_and_knows_the_sides(chats):
     (session,) = chats({"tickets.json": {"tickets": [ticket]}, "users.json": users}, "api/")
     assert (session.id, session.turns[2].role, session.turns[2].speaker) == ("7", "customer", "Cy")
     assert chats({"comments": comments[2:], "count": 2}, "comments.json")[0].roles == ["customer", "agent"]
+
+
+def test_a_zendesk_comment_that_holds_a_live_chat(chats):
+    log = comment(-1, "(09:00:00) Ann: a\n(09:01:00) Bo: b") | {"via": {"channel": "chat_transcript"}}
+    ticket = {"id": 7, "requester": {"id": 1, "name": "Ann", "role": "end-user"}, "comments": [log, comment(1, "c")]}
+    assert chats(ticket, "a.json").spoken == [[("customer", "a"), ("Bo", "b"), ("customer", "c")]]
 
 
 def test_intercom_leaves_out_notes_and_events_and_reads_html(chats):
