@@ -7,6 +7,7 @@ import click
 
 from qads.cli import options
 from qads.cli.inputs import reads_records
+from qads.cli.llm import Llm, llm_options
 from qads.cli.terminal import note
 from qads.schemas.errors import UsageError
 
@@ -28,8 +29,10 @@ _FORMATS = "jsonl", "csv", "xlsx", "html", "dify", "fastgpt", "ragflow", "maxkb"
 @click.option("--keep-all", is_flag=True, help="Drop no pair as unusable.")
 @click.option("--encoder", metavar="NAME|DIR", help="Group with this sentence encoder (the neural extra).")
 @click.option("--threshold", type=float, metavar="S", help="Least similarity in a group; higher merges fewer.")
+@click.option("--model", metavar="llm:NAME", help="Have this language model rewrite each entry to stand alone.")
 @options.runs_on_workers
 @reads_records()
+@llm_options(prompts=False)
 def command(
     records: Corpus,
     output: str | None,
@@ -37,6 +40,8 @@ def command(
     html: str | None,
     gaps: str | None,
     edits: str | None,
+    model: str | None,
+    llm: Llm,
     **how: Any,
 ) -> None:
     """Turn chats into a ranked list of distinct questions.
@@ -49,6 +54,7 @@ def command(
       qads faq cleaned.jsonl -o faq.xlsx --html faq.html
       qads faq cleaned.jsonl --edits faq.xlsx --to dify -o dify.csv
     """
+    from qads.dataset.io.output import written_together
     from qads.exports.faq.build import build_faq
     from qads.exports.faq.formats import Output
 
@@ -56,12 +62,18 @@ def command(
     gaps_output = Output(gaps) if gaps else None
     if gaps_output and gaps_output.to not in ("jsonl", "csv"):
         raise UsageError("--gaps writes a .jsonl or a .csv file; the workbook and the page have the gaps already")
-    faq = entries_output.with_edits(build_faq(records, **how))
-    tally = entries_output.write(faq)
-    if html:
-        Output(html, "html").write(faq)
-    if gaps_output:
-        gaps_output.write(replace(faq, entries=faq.gaps))
+    page_output = Output(html, "html") if html else None
+    llm.check([model])
+    client = llm.client() if model else None
+    with written_together(output, html, gaps):
+        faq = entries_output.with_edits(build_faq(records, model=model, client=client, **how))
+        if llm.is_preview:
+            return
+        tally = entries_output.write(faq)
+        if page_output:
+            page_output.write(faq)
+        if gaps_output:
+            gaps_output.write(replace(faq, entries=faq.gaps))
     note(f"{faq} {tally}")
     if faq.gaps and not gaps:
         listed = "; ".join(f"{' '.join(gap.question.split())[:60]} ({gap.count})" for gap in faq.gaps[:_GAPS_SHOWN])

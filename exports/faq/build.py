@@ -9,6 +9,7 @@ from itertools import islice
 from statistics import fmean
 from typing import Any, cast
 
+from qads.baselines.llm.client import LlmClient
 from qads.baselines.model import Model
 from qads.baselines.predictions import predict_batch
 from qads.baselines.registry import load_model
@@ -23,6 +24,7 @@ from qads.exports.faq import grouping
 from qads.exports.faq.entries import Entry, entry_of, gap_of
 from qads.exports.faq.faq import Faq
 from qads.exports.faq.questions import Question, asker_roles, questions_in, split_questions
+from qads.exports.faq.rewriting import Rewriter
 from qads.exports.faq.stock_phrases import learn_trimmer
 from qads.exports.faq.usability import Usability
 from qads.exports.faq.vectors import SentenceEncoder, answer_vectors, term_vectors
@@ -49,13 +51,15 @@ def build_faq(
     keep_all: bool = False,
     encoder: PathLike | None = None,
     threshold: float | None = None,
+    model: str | None = None,
+    client: LlmClient | None = None,
     workers: Workers | None = None,
 ) -> Faq:
     """The distinct questions of some sessions, best first, by their gold, else their prediction, else `fast`.
 
     `asker` names the customers' roles, and `by` a `meta` field whose values are kept apart. With `keep_all` no pair is
     dropped as unusable. Questions are grouped by their words, or by the sentence `encoder` of that name, down to a
-    similarity of `threshold`.
+    similarity of `threshold`. The language `model`, as `llm:NAME`, rewrites each entry through `client`.
     """
     if threshold is None:
         threshold = grouping.ENCODER_THRESHOLD if encoder else grouping.THRESHOLD
@@ -68,6 +72,7 @@ def build_faq(
         keep_all=keep_all,
         encoder=SentenceEncoder(str(encoder)) if encoder else None,
         threshold=threshold,
+        rewriter=Rewriter(model, client) if model else None,
     )
     return builder.build(as_records(records), workers)
 
@@ -80,6 +85,7 @@ class Builder:
     keep_all: bool = False
     encoder: SentenceEncoder | None = None
     threshold: float = grouping.THRESHOLD
+    rewriter: Rewriter | None = None
     _lines: dict[str, int] = field(default_factory=dict)  # Where each session is in the spool.
 
     def build(self, records: Iterable[Record], workers: Workers | None = None) -> Faq:
@@ -88,8 +94,17 @@ class Builder:
                 spool.extend(lines)
             with no_collection():
                 faq = self._ranked(list(self._questions(spool)), len(spool))
-            faq.dialogues = {id: cast(Session, spool.record(self._lines[id])) for id in faq.sessions_to_show()}
+            faq.dialogues = {id: self._session(spool, id) for id in faq.sessions_to_show()}
+            if self.rewriter:
+                for start in range(0, len(faq.entries), _BATCH_SESSIONS):
+                    entries = faq.entries[start : start + _BATCH_SESSIONS]
+                    self.rewriter.rewrite(
+                        entries, [self._session(spool, entry.sources[0].session) for entry in entries]
+                    )
         return faq
+
+    def _session(self, spool: Spool, id: str) -> Session:
+        return cast(Session, spool.record(self._lines[id]))
 
     @property
     def _min_usability(self) -> float:
