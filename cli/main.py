@@ -12,6 +12,7 @@ import click
 
 from qads.cli.streams import exiting_on_signals, standard_streams
 from qads.cli.terminal import Warnings, note, plain
+from qads.dataset.parallel.memory import tune_memory
 from qads.schemas.errors import QadsError, UsageError
 
 # In the order of the work. Each is `command` in the module named, which imports nothing heavy until it runs.
@@ -60,9 +61,8 @@ class Commands(click.Group):
         sys.exit(0)
 
     def invoke(self, ctx: click.Context) -> Any:
-        # Records hold no cycles. Looking for some during imports, and again at exit, costs a command 0.15 s.
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
+        tune_memory()
+        atexit.register(gc.freeze)  # Nothing is worth collecting at exit.
         warnings = Warnings()
         logging.getLogger("qads").addHandler(warnings)
         try:

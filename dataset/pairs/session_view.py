@@ -5,7 +5,7 @@ those of `schemas`, a line that is refused goes on to the full parser, and a tes
 """
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, cast
 
 import msgspec
 from msgspec import Meta
@@ -22,7 +22,7 @@ _Name = Annotated[str, Meta(min_length=1)]
 
 
 class SessionView(NamedTuple):
-    """A checked session, with the one labelling that is exported."""
+    """A checked session, with the one labelling that is exported. Only read that: it may be a `_Labelling`."""
 
     id: str
     roles: list[str]
@@ -52,9 +52,8 @@ def parse_view(entry: Entry) -> SessionView | Record | DataError:
         roles = [turn.role for turn in session.turns]
         if _labellings_are_valid(session, roles):
             chosen, source = chosen_labelling(session.gold, session.annotations, session.prediction)
-            labelling = chosen and Labelling.model_construct(**msgspec.structs.asdict(chosen))
             texts = [turn.text for turn in session.turns]
-            return SessionView(session.id, roles, texts, labelling, source, session.meta, session.turns)
+            return SessionView(session.id, roles, texts, cast(Labelling, chosen), source, session.meta, session.turns)
     return check_entry(entry)
 
 
@@ -77,6 +76,9 @@ class _Labelling(_Part):
     duplicates: None = None
     scores: list[Annotated[float, Meta(ge=0, le=1)]] | None = None
     meta: dict[str, Any] = msgspec.field(default_factory=dict)
+
+    complete = Labelling.complete
+    all_links = Labelling.all_links
 
 
 class _Session(_Part):

@@ -17,6 +17,7 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 
 from qads.dataset.parallel.batches import reply_to
+from qads.dataset.parallel.memory import tune_memory
 from qads.schemas.errors import ServiceError
 
 
@@ -86,6 +87,7 @@ def cores() -> int:
 def _serve(pipe: Connection) -> None:
     # The processes already fill the cores. Numerical libraries read this when the work first imports them.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    tune_memory()
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with suppress(EOFError, OSError, KeyboardInterrupt):  # On Windows, Ctrl-C does reach a worker.
         pipe.send_bytes(b"ready")

@@ -20,6 +20,12 @@ def places(value):
         yield from places(value[key])
 
 
+def values(view):
+    names = [*Labelling.model_fields, "complete", "all_links"]
+    labelling = view.labelling and [getattr(view.labelling, name) for name in names]
+    return view._replace(labelling=labelling, turns=[turn.meta for turn in view.turns])
+
+
 @pytest.mark.parametrize(
     ("quick", "model"),
     [(session_view._Session, Session), (session_view._Turn, Turn), (session_view._Labelling, Labelling)],
@@ -43,6 +49,4 @@ def test_it_accepts_and_refuses_what_a_session_does(record, field, random):
     if isinstance(full, DataError):
         assert str(quick) == str(full)
     else:
-        views = [view_of(record, "") for record in (quick, full)]
-        ours, theirs = (view._replace(turns=[turn.meta for turn in view.turns]) for view in views)
-        assert ours == theirs
+        assert values(view_of(quick, "")) == values(view_of(full, ""))
