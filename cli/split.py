@@ -56,11 +56,13 @@ def command(
       qads split gold.jsonl -o splits
       qads split grown.jsonl -o splits --keep splits
     """
+    from qads.dataset.io.output import written_together
     from qads.dataset.splits.writer import write_splits
 
-    report = write_splits(records, output, ratio=ratio, seed=seed, keep=keep, group_by=group_by)
-    if html is not None:
-        from qads.exports.html.pages import write_report_page
+    with written_together(html):
+        report = write_splits(records, output, ratio=ratio, seed=seed, keep=keep, group_by=group_by)
+        if html is not None:
+            from qads.exports.html.pages import write_report_page
 
-        write_report_page(report, "Splits", html)
+            write_report_page(report, "Splits", html)
     print_report(report, as_json)

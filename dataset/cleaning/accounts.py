@@ -3,95 +3,107 @@
 import hashlib
 import re
 import string
-import tomllib
 from collections import Counter
-from functools import lru_cache
-from importlib.resources import files
-from typing import Any
+from collections.abc import Iterable
+from functools import lru_cache, partial
 
-from qads.dataset.cleaning.pii import PLACEHOLDER
+from qads.dataset.cleaning.lexicon import word_list
+from qads.dataset.cleaning.links import Link, find_links, is_whole_value, link_at
+from qads.dataset.cleaning.pii.kinds import PLACEHOLDER, PSEUDONYM
+from qads.dataset.cleaning.pii.masking import holds_detail
 from qads.dataset.cleaning.settings import CleanSettings
+from qads.dataset.duplicates.minhash import whole_text
 from qads.schemas.records import Record, Session
 
-_DATA = tomllib.loads((files("qads.dataset.cleaning") / "data/names.toml").read_text("utf-8"))
-_SIDES = frozenset(_DATA["sides"].split())
-_WORDS = frozenset(_DATA["words"].split()) | _SIDES
-
-# The `meta` fields, of a record or a turn, that hold an account's name.
-_NAME_FIELDS = ("author", "username", "recipient", "to")
-# Letters only, so that no pseudonym looks like a number to be masked.
-_PSEUDONYM = re.compile("user_[a-z]{9}")
+_SIDES, _STAFF = word_list("names", "sides"), word_list("names", "staff")
 _SIDE_NUMBER = re.compile(r"[ _-]|(?<!\d)\d{1,2}$| [a-z]$")
-_MADE_BY_CLEAN = f"{PLACEHOLDER.pattern}|{_PSEUDONYM.pattern}"
+_MADE_BY_CLEAN = f"{PLACEHOLDER.pattern}|{PSEUDONYM.pattern}"
 
 
 class Accounts:
-    """The account names of one record."""
+    """The account names of one record: those who speak in it, and those that its `meta` names."""
 
-    def __init__(self, record: Record, settings: CleanSettings) -> None:
-        names = sorted(_names(record)) if settings.pseudonyms else []
+    def __init__(self, record: Record, named_in_meta: Iterable[str], settings: CleanSettings) -> None:
+        people = {(turn.role, turn.speaker) for turn in record.turns} if isinstance(record, Session) else set()
+        # A role with another name as its speaker is a side, whatever it is called.
+        names = {speaker or role for role, speaker in people}.union(named_in_meta)
+        kept, kinds = set(settings.keep_names), settings.fixed_kinds
         self.pseudonyms = {
-            name: _pseudonym(name, settings.salt)
-            for name in names
-            if _is_account(name) and name not in settings.keep_names
+            name: pseudonym(name, settings.salt)
+            for name in sorted(names.union(role for role, _ in people) - kept)
+            if (settings.pseudonyms and name in names and _is_account(name)) or holds_detail(name, "", kinds)
         }
+        self._staff = {speaker for role, speaker in people if speaker and _side(role) in _STAFF}
+        self._text = whole_text(record).replace("\1", "\n") if self.pseudonyms else ""
+        self._patterns: dict[str, list[str]] = {}
 
-    def rename(self, record: Record, counts: Counter[str]) -> None:
-        """Change roles, speakers and `meta` in place. Roles that differed still differ, so links stay valid."""
-        counts["account"] += len(self.pseudonyms)
-        record.meta = self._in_meta(record.meta)
-        for turn in record.turns if isinstance(record, Session) else ():
-            turn.role = self.pseudonyms.get(turn.role, turn.role)
-            turn.speaker = turn.speaker and self.pseudonyms.get(turn.speaker, turn.speaker)
-            turn.meta = turn.meta and self._in_meta(turn.meta)
+    def rename(self, session: Session) -> None:
+        """Change roles and speakers in place. Roles that differed still differ, so links stay valid."""
+        for turn in session.turns:
+            if turn.role in self.pseudonyms:
+                turn.role = self.pseudonyms[turn.role]
+            if turn.speaker in self.pseudonyms:
+                turn.speaker = self.pseudonyms[turn.speaker]
 
     def replace_mentions(self, texts: list[str], counts: Counter[str]) -> list[str]:
-        lowered = "\n".join(texts).lower() if self.pseudonyms else ""
-        present = sorted((name for name in self.pseudonyms if name.lower() in lowered), key=len, reverse=True)
-        if not present:
+        if not self.pseudonyms:
             return texts
+        names = self._names_in("\n".join(texts))
+        groups = [(name, pattern) for name in names for pattern in self._mentions(name)]
+        if not groups:
+            return texts
+        # Whole names come before the first or last name of another.
+        groups.sort(key=lambda group: group[1] != self._mentions(group[0])[0])
 
-        def replace(match: re.Match[str]) -> str:
-            if not match.lastindex:
+        def replace(links: list[Link], match: re.Match[str]) -> str:
+            link = link_at(links, match.start())
+            if not match.lastindex or (link and not is_whole_value(match.string, link, *match.span())):
                 return match[0]
             counts["mention"] += 1
-            return self.pseudonyms.get(match[0]) or self.pseudonyms[present[match.lastindex - 1]]
+            return self.pseudonyms.get(match[0]) or self.pseudonyms[groups[match.lastindex - 1][0]]
 
-        pattern = re.compile("|".join([_MADE_BY_CLEAN, *(f"(?i:({_mention(name)}))" for name in present)]))
-        return [pattern.sub(replace, text) for text in texts]
+        pattern = re.compile("|".join([_MADE_BY_CLEAN, *(f"(?i:({pattern}))" for _, pattern in groups)]))
+        return [
+            pattern.sub(partial(replace, find_links(text)), text) if pattern.search(text) else text for text in texts
+        ]
 
-    def _in_meta(self, meta: dict[str, Any]) -> dict[str, Any]:
-        return meta | {key: self.pseudonyms.get(name, name) for key, name in _named_fields(meta)}
+    def distinctive_in(self, text: str) -> list[str]:
+        """The names in an id or a key that cannot be anything else, longest first."""
+        names = [name for name in self._names_in(text) if name.lower() in text.lower()]
+        if not names:
+            return []
+        from qads.dataset.cleaning.mentions import is_distinctive
+
+        return [name for name in names if self._mentions(name) and is_distinctive(name)]
+
+    def _names_in(self, text: str) -> list[str]:
+        lowered = text.lower()
+        present = (name for name in self.pseudonyms if any(part in lowered for part in _parts(name)))
+        return sorted(present, key=len, reverse=True)
+
+    def _mentions(self, name: str) -> list[str]:
+        from qads.dataset.cleaning.mentions import patterns_for  # Its word lists are seldom needed.
+
+        if name not in self._patterns:
+            self._patterns[name] = patterns_for(name, self._text, staff=name in self._staff)
+        return self._patterns[name]
 
 
-def _names(record: Record) -> set[str]:
-    turns = record.turns if isinstance(record, Session) else []
-    metas = filter(None, [record.meta, *[turn.meta for turn in turns]])
-    # A role with another name as its speaker is a side, whatever it is called.
-    return {turn.speaker or turn.role for turn in turns} | {name for meta in metas for _, name in _named_fields(meta)}
-
-
-def _named_fields(meta: dict[str, Any]) -> list[tuple[str, str]]:
-    return [(key, meta[key]) for key in _NAME_FIELDS if isinstance(meta.get(key), str)]
-
-
-@lru_cache(4096)
-def _is_account(name: str) -> bool:
-    side = _SIDE_NUMBER.sub("", name.lower())
-    return len(side) > 1 and side not in _SIDES and not _PSEUDONYM.fullmatch(name)
-
-
-def _pseudonym(name: str, salt: str) -> str:
-    digest = hashlib.blake2b(f"{salt}\0{name}".encode(), digest_size=9).digest()
+def pseudonym(name: str, salt: str) -> str:
+    digest = hashlib.blake2b(f"{salt}\0{name}".encode(errors="replace"), digest_size=9).digest()
     return "user_" + "".join(string.ascii_lowercase[byte % 26] for byte in digest)
 
 
-def _mention(name: str) -> str:
-    """The pattern of a name in text. One that may be a word or a dose counts only after @, or as an address."""
-    escaped, edge = re.escape(name), "[a-z0-9_]"
-    before, after = (f"(?<!{edge})" if name[0].isascii() else ""), (f"(?!{edge})" if name[-1].isascii() else "")
-    if name.isdigit() and len(name) < 6:
-        return f"(?<=@){escaped}{after}"
-    if name.lower() in _WORDS or (name.isascii() and len(name) < 3):
-        return rf"(?<=@){escaped}{after}|(?<![^\n]){escaped}(?= ?[:：])"
-    return before + escaped + after
+@lru_cache(4096)
+def _parts(name: str) -> list[str]:
+    return [part for part in name.lower().split() if len(part) > 2] or [name.lower()]
+
+
+@lru_cache(4096)
+def _side(name: str) -> str:
+    return _SIDE_NUMBER.sub("", name.lower())
+
+
+def _is_account(name: str) -> bool:
+    side = _side(name)
+    return (len(side) > 1 or not side.isascii()) and side not in _SIDES and not re.fullmatch(_MADE_BY_CLEAN, name)

@@ -3,10 +3,13 @@
 from collections import Counter
 
 from qads.dataset.cleaning.accounts import Accounts
+from qads.dataset.cleaning.fields import Part, account_names, clean_fields, parts_with_meta
+from qads.dataset.cleaning.ids import clean_ids
 from qads.dataset.cleaning.notices import Notices
+from qads.dataset.cleaning.pii.masking import Masker
 from qads.dataset.cleaning.records import clean_post, clean_session
 from qads.dataset.cleaning.settings import CleanSettings
-from qads.dataset.cleaning.text_rules import TextRules, clean_meta
+from qads.dataset.cleaning.text_rules import TextRules
 from qads.dataset.cleaning.threads import count_parties, cut_thread, people_of
 from qads.schemas import meta
 from qads.schemas.limits import MAX_CHARACTERS
@@ -22,39 +25,58 @@ class Cleaner:
         self.rejects: list[Record] = []
         self.counts: Counter[str] = Counter()
         self.renamed_roles: Counter[str] = Counter()
-        self.exposed_fields: set[str] = set()
 
     def add(self, record: Record) -> None:
-        rules = TextRules(self._settings, Accounts(record, self._settings), Counter())
-        if isinstance(record, Session):
-            removed = clean_session(record, rules, self._notices)
-        else:
-            removed = clean_post(record, rules, self._notices)
-        self.rejects += removed or []
-        if rules.accounts.pseudonyms:
+        settings, parts = self._settings, parts_with_meta(record)
+        accounts = Accounts(record, account_names(parts, settings.keep_fields), settings)
+        rules = TextRules(settings, accounts, Masker(settings.mask), Counter())
+        removed = self._clean_everywhere(record, parts, rules)
+        if accounts.pseudonyms:
+            rules.counts["account"] += len(accounts.pseudonyms)
             if isinstance(record, Session):
-                self.renamed_roles.update(rules.accounts.pseudonyms.keys() & record.roles)
-            rules.accounts.rename(record, rules.counts)
-        self.exposed_fields |= clean_meta(record, rules)
+                self.renamed_roles.update(accounts.pseudonyms.keys() & record.roles)
+                accounts.rename(record)
+        self.rejects += removed or []
         if removed is None:
+            self._mark(record, Counter())
             self._keep_or_reject(record, "empty")
         elif self._settings.two_party and isinstance(record, Session) and len(set(people_of(record))) > 2:
             dialogues = cut_thread(record, rules.counts)
-            self._add_counts(dialogues[0], rules.counts)
+            self._mark(dialogues[0], rules.counts)
             for dialogue in dialogues:
                 self.add(dialogue)
         else:
-            self._add_counts(record, rules.counts)
+            self._mark(record, rules.counts)
             self._keep_or_reject(record, self._reason_to_drop(record))
 
-    def _add_counts(self, record: Record, counts: Counter[str]) -> None:
-        """Add to what earlier cleanings did."""
-        if counts and (counts := +counts):
-            self.counts.update(counts)
-            total = dict(meta.CLEANING.get(record) or {})
-            for reason, count in sorted(counts.items()):
+    def _clean_everywhere(self, record: Record, parts: list[Part], rules: TextRules) -> list[Record] | None:
+        """What was taken out, or None if nothing is left. A detail found in one field is masked in all."""
+        clean_fields(parts, rules)
+        taken: list[Record] = []
+        while True:
+            known = len(rules.masker.known)
+            if isinstance(record, Session):
+                removed = clean_session(record, rules, self._notices)
+            else:
+                removed = clean_post(record, rules, self._notices)
+            taken += removed or []
+            learned, known = len(rules.masker.known) > known, len(rules.masker.known)
+            if known:
+                clean_fields(parts_with_meta(record), rules)
+            # A post's clauses and segments may reveal a detail in its description.
+            if removed is None or (len(rules.masker.known) == known and (isinstance(record, Session) or not learned)):
+                break
+        clean_ids(record, taken, rules)
+        return None if removed is None else taken
+
+    def _mark(self, record: Record, counts: Counter[str]) -> None:
+        """Add to what earlier cleanings did. Even empty counts show that the record has been cleaned."""
+        total = dict(meta.CLEANING.get(record) or {})
+        for reason, count in sorted(counts.items()):
+            if count:
+                self.counts[reason] += count
                 total[reason] = count + total.get(reason, 0)
-            record.meta = meta.CLEANING.set_in(record.meta, total)
+        record.meta = meta.CLEANING.set_in(record.meta, total)
 
     def _keep_or_reject(self, record: Record, reason: str | None) -> None:
         if reason:

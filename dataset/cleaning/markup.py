@@ -3,6 +3,7 @@
 import html
 import re
 from collections import Counter
+from collections.abc import Iterable
 from html.entities import html5
 
 # Stands between texts that are searched as one. It is half of a surrogate pair, so no record holds it.
@@ -83,4 +84,15 @@ def texts_matching(pattern: re.Pattern[str], joined: str) -> list[int]:
         found.append(index)
         if (start := joined.find("\0", match.start())) < 0:
             break
+    return found
+
+
+def texts_holding(words: Iterable[str], joined: str) -> set[int]:
+    """The same for plain words, which are found several times as fast without a pattern."""
+    found = set()
+    for word in filter(joined.__contains__, words):
+        index = start = 0
+        while start >= 0 and (place := joined.find(word, start)) >= 0:
+            found.add(index := index + joined.count("\0", start, place))
+            start = joined.find("\0", place)
     return found

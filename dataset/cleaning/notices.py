@@ -1,16 +1,16 @@
 """Lines that a site wrote, or that only ask for payment or a rating. Being frequent never makes a line one."""
 
 import re
-import tomllib
 import unicodedata
 from collections.abc import Iterable
-from importlib.resources import files
 
-from qads.dataset.cleaning.markup import texts_matching
+from qads.dataset.cleaning.lexicon import data
+from qads.dataset.cleaning.markup import BORDER, texts_holding
 from qads.dataset.cleaning.settings import CleanSettings
 
-_DATA = tomllib.loads((files("qads.dataset.cleaning") / "data/notices.toml").read_text("utf-8"))
-_CUE = re.compile("|".join(cue.replace(" ", "") for cue in _DATA["cues"]))
+_DATA = data("notices")
+_CUES = [cue.replace(" ", "") for cue in _DATA["cues"]]
+_CUE = re.compile("|".join(_CUES))
 _WHOLE = re.compile("|".join(_DATA["whole"]))
 _PHRASE = re.compile("|".join(_DATA["phrases"]))
 _WORDS = sorted(set(_DATA["words"].split()), key=lambda word: (-len(word), word))
@@ -33,12 +33,13 @@ class Notices:
         self._roles = frozenset(settings.notice_roles)
         self._lines = {_squeezed(line) for line in settings.notice_lines} - {""}
         self._patterns = [re.compile(pattern, re.IGNORECASE) for pattern in settings.notice_patterns]
+        self._phrases = [re.compile(pattern, re.IGNORECASE | re.MULTILINE) for pattern in settings.notice_phrases]
 
     def suspects(self, texts: list[str], roles: list[str]) -> Iterable[int]:
         """The indices of the texts that are worth sifting."""
-        if self._lines or self._patterns or not self._roles.isdisjoint(roles):
+        if self._lines or self._patterns or self._phrases or not self._roles.isdisjoint(roles):
             return range(len(texts))
-        return texts_matching(_CUE, "\0".join(texts).replace(" ", "").lower()) if self._bundled else ()
+        return sorted(texts_holding(_CUES, "\0".join(texts).replace(" ", "").lower())) if self._bundled else ()
 
     def sift(self, text: str, role: str | None = None) -> tuple[str, list[str]]:
         """The text without its notices, and those."""
@@ -49,6 +50,11 @@ class Notices:
         if found:
             gone = set(found)
             text = "\n".join(line for line in lines if line not in gone).strip()
+        for phrase in self._phrases:
+            matches = [match for match in phrase.finditer(text) if match[0]]
+            found += [match[0] for match in matches]
+            for match in reversed(matches):
+                text = _without(text, *match.span())
         return text, found
 
     def _is_notice(self, line: str) -> bool:
@@ -62,6 +68,22 @@ class Notices:
             return False
         plain = _SPACE_BESIDE_CHINESE.sub("", " ".join(unicodedata.normalize("NFKC", line).lower().split()))
         return bool(_WHOLE.fullmatch(plain.strip(_DECORATION))) or _only_site_talk(plain)
+
+
+def without_phrases(clauses: str, phrases: list[str]) -> str:
+    """Clauses with BORDERs between them, less the phrases that their post has lost."""
+    for phrase in phrases:
+        pattern = rf"[\s{BORDER}]*".join(map(re.escape, "".join(phrase.split())))
+        for match in reversed(list(re.finditer(pattern, clauses)) if pattern else []):
+            clauses = _without(clauses, *match.span())
+    return clauses
+
+
+def _without(text: str, start: int, end: int) -> str:
+    """One space is left where the phrase had one on each side."""
+    before, after = text[:start], text[end:]
+    after = after.lstrip(" ") if before.endswith(" ") else after
+    return before + BORDER * text.count(BORDER, start, end) + after
 
 
 def _only_site_talk(line: str) -> bool:

@@ -11,12 +11,14 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from qads.dataset.cleaning.cleaner import Cleaner
+from qads.dataset.cleaning.exposure import first_with_names_or_addresses
+from qads.dataset.cleaning.pii.kinds import OPTIONAL_KINDS
 from qads.dataset.cleaning.repeated_lines import LineKeys, line_keys, repeated_lines
 from qads.dataset.cleaning.report import CHANGED, DROPPED, REMOVED, CleaningReport, RepeatedLine
 from qads.dataset.cleaning.settings import CleanSettings, read_settings
 from qads.dataset.duplicates.minhash import Fingerprints, fingerprints, whole_text
 from qads.dataset.duplicates.search import Copy, find_copies
-from qads.dataset.io.output import PathLike, output_file
+from qads.dataset.io.output import PathLike, output_file, written_together
 from qads.dataset.io.spool import Spool, spooling
 from qads.dataset.parallel.map_batches import Workers, map_batches
 from qads.dataset.readers.corpus import Corpus
@@ -28,6 +30,8 @@ from qads.schemas.records import Record
 log = logging.getLogger(__name__)
 
 _FEWEST_FOR_A_SIDE = 5
+_SAMPLE_FOR_HINTS = 2_000
+_UNMASKED = {"name": "people's names", "address": "street addresses"}
 
 
 class _Batch(NamedTuple):
@@ -36,7 +40,6 @@ class _Batch(NamedTuple):
     rejects: bytes
     counts: Counter[str]
     common_roles: Counter[str]
-    exposed_fields: set[str]
     prints: Fingerprints
     labellings: list[int]
     line_keys: list[LineKeys]
@@ -60,8 +63,8 @@ def clean(
     # A Corpus parses its records afresh, so only others need copying to be left as they were.
     work = partial(_clean_batch, settings, not isinstance(records, Corpus))
     read, prints, labellings, keys = 0, [fingerprints([])], [], []
-    counts, roles, exposed = Counter[str](), Counter[str](), set[str]()
-    with output_file(path) as output, spooling() as spool:
+    counts, roles = Counter[str](), Counter[str]()
+    with written_together(path, rejects), output_file(path) as output, spooling() as spool:
         with nullcontext() if rejects is None else output_file(rejects) as rejected:
             for batch in map_batches(work, records, workers, "Cleaning"):
                 spool.extend(batch.lines)
@@ -70,7 +73,6 @@ def clean(
                 read += batch.read
                 counts.update(batch.counts)
                 roles.update(batch.common_roles)
-                exposed |= batch.exposed_fields
                 prints.append(batch.prints)
                 labellings += batch.labellings
                 keys += batch.line_keys
@@ -81,11 +83,15 @@ def clean(
         kept = [number for number in range(len(spool)) if number not in copies]
         output.writelines(map(spool.line, kept))
         repeats = repeated_lines([keys[number] for number in kept], lambda index: spool.record(kept[index]))
+        sample = kept[:: 1 + len(kept) // _SAMPLE_FOR_HINTS]
+        unasked = [kind for kind in OPTIONAL_KINDS if settings.mask and kind not in settings.mask]
+        seen = first_with_names_or_addresses(map(spool.line, sample), unasked)
     for role, count in sorted(roles.items()):
         if count >= _FEWEST_FOR_A_SIDE and 2 * count > read:
             log.warning("the role %s was replaced in most sessions; if it is a side, list it in keep_names", role)
-    for name in sorted(exposed):
-        log.warning("meta.%s seems to hold personal details, which stay; list it in meta_fields to mask them", name)
+    for kind, id in seen.items():
+        advice = f'to mask them, add --mask {kind}, or "{kind}" to mask in the settings'
+        log.warning("%s stay in the text, as in record %s; %s", _UNMASKED[kind], id, advice)
     if read and not kept:
         log.warning("no record passed; the counts say why, and --config changes the filters")
     return CleaningReport(
@@ -127,7 +133,6 @@ def _clean_batch(settings: CleanSettings, copying: bool, records: list[Record]) 
         rejects=b"".join(map(dump_record, cleaner.rejects)),
         counts=cleaner.counts,
         common_roles=Counter({role: n for role, n in cleaner.renamed_roles.items() if 2 * n > len(records)}),
-        exposed_fields=cleaner.exposed_fields,
         prints=fingerprints(texts if settings.duplicates else []),
         labellings=[len(record.annotations) + bool(record.gold) for record in kept],
         line_keys=line_keys(kept, texts),

@@ -3,7 +3,7 @@
 from itertools import compress
 
 from qads.dataset.cleaning.markup import BORDER
-from qads.dataset.cleaning.notices import Notices
+from qads.dataset.cleaning.notices import Notices, without_phrases
 from qads.dataset.cleaning.reindexing import keep_only
 from qads.dataset.cleaning.text_rules import TextRules
 from qads.dataset.labels.segments import make_segment
@@ -28,7 +28,7 @@ def clean_session(session: Session, rules: TextRules, notices: Notices) -> list[
         if not all(texts):
             removed = {number: [] for number, text in zip(numbers, texts) if not text} | removed
             numbers, texts = list(compress(numbers, texts)), list(filter(None, texts))
-        texts = rules.private(texts)
+        texts = rules.private(texts, roles if len(texts) == len(roles) else [roles[number] for number in numbers])
     if not numbers:
         for turn, text in zip(session.turns, rules.uncounted().settled(originals)):
             turn.text = text[:MAX_CHARACTERS]
@@ -66,7 +66,7 @@ def clean_post(post: Post, rules: TextRules, notices: Notices) -> list[Record] |
     post.title, post.description = texts
     if post.clauses:
         # The clauses repeat the title and description, so they are counted only where they are all there is.
-        _clean_clauses(post, "\n".join(removed), rules, rules.uncounted() if any(originals) else rules)
+        _clean_clauses(post, removed, rules, rules.uncounted() if any(originals) else rules)
     if not (post.title or post.description or post.clauses):
         post.title, post.description = (text[:MAX_CHARACTERS] for text in rules.uncounted().settled(originals))
         return None
@@ -78,15 +78,17 @@ def clean_post(post: Post, rules: TextRules, notices: Notices) -> list[Record] |
     return [Post(id=f"{post.id}#notices", description=text[:MAX_CHARACTERS], meta=rejected)]
 
 
-def _clean_clauses(post: Post, removed: str, rules: TextRules, text_rules: TextRules) -> None:
-    left = f"{post.title}\n{post.description}"
+def _clean_clauses(post: Post, removed: list[str], rules: TextRules, text_rules: TextRules) -> None:
+    left, gone = f"{post.title}\n{post.description}", "\n".join(removed)
     originals, before = post.texts, None
     while post.texts != before:
         before = post.texts
         # As one text, since a tag may have been cut at a `?` or a `;` within it.
-        clauses = [clause.strip() for clause in text_rules.plain([BORDER.join(before)])[0].split(BORDER)]
+        [joined] = text_rules.masker.mask_known(text_rules.plain([BORDER.join(before)]), text_rules.counts)
+        joined = without_phrases(joined, [phrase for phrase in removed if phrase not in left])
+        clauses = [clause.strip() for clause in joined.split(BORDER)]
         post.clauses = text_rules.private(
-            ["" if clause in removed and clause not in left else clause for clause in clauses]
+            ["" if clause in gone and clause not in left else clause for clause in clauses]
         )
         if not all(post.clauses):
             rules.counts["clause"] += post.clauses.count("")
@@ -95,3 +97,5 @@ def _clean_clauses(post: Post, removed: str, rules: TextRules, text_rules: TextR
             break
     if post.segments and post.texts != originals:
         post.segments = [make_segment(post, segment.question, segment.context) for segment in post.segments]
+    for segment in post.segments or ():  # Its text need not be that of its clauses.
+        [segment.text] = rules.uncounted().settled([segment.text])

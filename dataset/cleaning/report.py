@@ -36,8 +36,11 @@ CHANGED = {
     "qq": "QQ numbers masked",
     "wechat": "WeChat ids masked",
     "ip": "IP addresses masked",
+    "name": "names masked",
+    "address": "street addresses masked",
     "account": "account names replaced, once a record",
     "mention": "account names replaced in text",
+    "record_id": "record ids changed, which held a name or a detail",
     "thread": "threads cut into two-party dialogues",
 }
 

@@ -4,15 +4,15 @@ import difflib
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from qads.dataset.cleaning.pii.kinds import DEFAULT_KINDS, OPTIONAL_KINDS, Detail
 from qads.dataset.duplicates.search import SIMILARITY
 from qads.dataset.io.output import PathLike
 from qads.schemas.errors import UsageError
 
-Detail = Literal["phone", "id_number", "bank_card", "email", "qq", "wechat", "ip"]
 Count = Annotated[int, Field(ge=1)]
 
 
@@ -25,9 +25,11 @@ class CleanSettings(BaseModel):
     notices: bool = True
     notice_lines: tuple[str, ...] = ()
     notice_patterns: tuple[str, ...] = ()
+    notice_phrases: tuple[str, ...] = ()
     notice_roles: tuple[str, ...] = ("系统消息", "系统提示", "系统通知")
-    mask: tuple[Detail, ...] = get_args(Detail)
+    mask: tuple[Detail, ...] = DEFAULT_KINDS
     meta_fields: tuple[str, ...] = ()
+    keep_fields: tuple[str, ...] = ()
     pseudonyms: bool = True
     salt: str = ""
     keep_names: tuple[str, ...] = ()
@@ -45,10 +47,15 @@ class CleanSettings(BaseModel):
         except ValidationError as error:
             raise UsageError(_explain(error)) from None
 
+    @property
+    def fixed_kinds(self) -> tuple[Detail, ...]:
+        """Those of `mask` that have a fixed form."""
+        return tuple([kind for kind in self.mask if kind not in OPTIONAL_KINDS])
+
     @field_validator("mask", mode="before")
     @classmethod
-    def _all_or_none(cls, value: Any) -> Any:
-        return (get_args(Detail) if value else ()) if isinstance(value, bool) else value
+    def _default_or_none(cls, value: Any) -> Any:
+        return (DEFAULT_KINDS if value else ()) if isinstance(value, bool) else value
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -58,16 +65,20 @@ class CleanSettings(BaseModel):
         ):
             if most is not None and most < least:
                 raise ValueError(f"max_{unit} ({most}) is below min_{unit} ({least}), so no session could pass")
-        for pattern in self.notice_patterns:
-            try:
-                if re.search(pattern, ""):
-                    raise ValueError(f"notice_patterns: '{pattern}' matches even an empty line; make it narrower")
-            except re.error as error:
-                advice = "put plain text under notice_lines"
-                raise ValueError(
-                    f"notice_patterns: '{pattern}' is not a regular expression ({error}); {advice}"
-                ) from None
+        for key, patterns in ("notice_patterns", self.notice_patterns), ("notice_phrases", self.notice_phrases):
+            for pattern in patterns:
+                _check_pattern(key, pattern)
         return self
+
+
+def _check_pattern(key: str, pattern: str) -> None:
+    try:
+        compiled = re.compile(pattern, re.IGNORECASE)
+    except (re.error, OverflowError, RecursionError, ValueError) as error:
+        advice = "put plain text under notice_lines"
+        raise ValueError(f"{key}: '{pattern}' is not a regular expression ({error}); {advice}") from None
+    if compiled.search(""):
+        raise ValueError(f"{key}: '{pattern}' matches even an empty line; make it narrower")
 
 
 def read_settings(path: PathLike) -> CleanSettings:

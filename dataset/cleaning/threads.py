@@ -59,11 +59,8 @@ def _addressees(thread: Session, people: list[Person]) -> dict[int, set[Person]]
         for name in meta.TO.get(turn) or meta.RECIPIENT.get(turn), address and (address[1] or address[2]):
             if name and name in named:
                 meant_for.setdefault(index, set()).add(named[name])
-    replies = [
-        (index, parent) for index, parent in enumerate(map(meta.REPLY_TO.get, thread.turns)) if parent is not None
-    ]
-    for index, parent in replies:
-        if 0 <= parent < index and people[parent] != people[0]:
+    for index, parent in enumerate(map(meta.REPLY_TO.get, thread.turns)):
+        if parent is not None and 0 <= parent < index and people[parent] != people[0]:
             meant_for.setdefault(index, set()).add(people[parent])
     links = [link for labelling in _labellings(thread) for link in labelling.all_links]
     for answer, question in links:

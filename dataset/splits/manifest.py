@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from qads.dataset.io.input import read_stored
 from qads.dataset.io.output import PathLike
+from qads.dataset.io.replacing import restore_folder
 from qads.dataset.readers.corpus import read_records
 from qads.schemas.errors import DataError
 
@@ -38,6 +39,7 @@ def read_earlier(folder: PathLike) -> tuple[Manifest, dict[str, int]]:
 
     The record files have the last word, so that a split made elsewhere, or changed by hand, is kept too.
     """
+    restore_folder(Path(folder))
     path = Path(folder) / MANIFEST
     files = {split: file for split, name in enumerate(SPLITS) if (file := Path(folder) / f"{name}.jsonl").is_file()}
     if not files and not path.is_file():

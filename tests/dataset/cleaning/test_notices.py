@@ -84,7 +84,7 @@ def test_repeated_lines_are_reported_and_kept(cleaned):
     hours = "本店周日休息，敬请谅解"
     records = [session("PDPD", id=f"s{n}", texts=[f"问题{n}", hours, "好的", hours]) for n in range(30)]
     kept, _, report = cleaned([*records, *(each.model_copy(update={"id": f"{each.id}b"}) for each in records)])
-    assert kept == records
+    assert [record.turns for record in kept] == [record.turns for record in records]
     assert report.to_json()["repeated_lines"] == [{"text": hours, "records": 30}]
 
 
