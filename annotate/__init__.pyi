@@ -1,4 +1,5 @@
 from .agreement.measure import measure_agreement as measure_agreement
+from .campaign.blind_rating import blind_ratings as blind_ratings
 from .campaign.pull import pull as pull
 from .campaign.push import push as push
 from .campaign.selection import most_uncertain as most_uncertain

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from qads.annotate.form.tasks import digest
+from qads.annotate.form.page_tasks import digest
 from qads.annotate.gold.adjudicate import outcome
 from qads.dataset.readers.label_studio.choices import from_rows, to_rows
 from qads.dataset.readers.label_studio.tasks import account_name
@@ -38,8 +38,8 @@ class Merger:
         if kind_of(saved) != kind_of(pulled) or digest(saved) != digest(pulled):
             advice = "use the corpus that was pushed, or pull to a new file"
             raise DataError(f"{where}: record {saved.id} has other text than was labelled under that id; {advice}")
-        old = {each.by: each for each in map(self._named, saved.annotations)}
-        new = {each.by: each for each in pulled.annotations}
+        old = {labelling.by: labelling for labelling in map(self._named, saved.annotations)}
+        new = {labelling.by: labelling for labelling in pulled.annotations}
         annotations = [self._newer(saved, old.get(by), new.get(by)) for by in {**old, **new}]
         if selected_by := meta.SELECTED_BY.get(pulled):
             saved = meta.SELECTED_BY.added_to(saved, selected_by)
@@ -51,10 +51,17 @@ class Merger:
             new = self._newer(saved, old, new)
             replaced = meta.REPLACED.get(old)
         elif old and new and outcome(saved) == "given" and to_rows(saved, old) != to_rows(saved, new):
-            replaced = old.model_dump(mode="json", include={"tags", "links", "duplicates"}, exclude_none=True)
+            replaced = old.model_dump(mode="json", exclude={"scores"}, exclude_none=True)
         else:
+            replaced = None
+        if not (old and new):
             return new or old
-        return meta.REPLACED.added_to(new, replaced) if new and replaced else new
+        for key in meta.PROBLEMS, meta.RITUALS:  # No form shows these, so a review cannot have meant to drop them.
+            if turns := [turn for turn in key.get(old) or [] if new.tags[turn : turn + 1] == ["Q"]]:
+                new = key.added_to(new, turns)
+        if verdicts := meta.FAQ.get(old):
+            new = meta.FAQ.added_to(new, {t: v for t, v in verdicts.items() if new.tags[int(t) : int(t) + 1] == ["Q"]})
+        return meta.REPLACED.added_to(new, replaced) if replaced else new
 
     def _newer(self, record: Record, old: Labelling | None, new: Labelling | None) -> Labelling | None:
         if not old or not new:

@@ -55,18 +55,22 @@ def pull(
         output = _in_place(into, options)
     studio = studio or Studio()
     first = next(iter(corpus), None) if corpus and corpus.paths and project is None else None
-    projects = projects_of(studio.projects(), project, kind_of(first) if first else "sessions")
+    projects = projects_of(studio.projects(), project, kind_of(first) if first else None)
+    if projects[0].form and projects[0].form.purpose == "rating":
+        raise UsageError(
+            f"project {projects[0].title} is a blind rating; `qads annotate ratings --json` gives its scores"
+        )
     names = studio.names()
     pulled: dict[str, Record] = {}
     skipped = empty = 0
-    for each in projects:
-        groups = by_record(read_tasks(studio, each, names))
+    for source in projects:
+        groups = by_record(read_tasks(studio, source, names))
         blank = [work for group in groups for task in group for work in task.works if not work.rows]
         skipped, empty = skipped + sum(w.skipped for w in blank), empty + sum(not w.skipped for w in blank)
-        records = _by_id(groups, each)
+        records = _by_id(groups, source)
         pulled = _keyed(Merger((), {}).merge(pulled.values(), records, f"project {projects[0].title}"))
     result = PullResult(
-        projects=[each.title for each in projects],
+        projects=[source.title for source in projects],
         records=len(pulled),
         labelled=sum(bool(record.annotations) for record in pulled.values()),
         labellings=sum(len(record.annotations) for record in pulled.values()),
@@ -74,7 +78,7 @@ def pull(
         skipped=skipped,
         empty=empty,
     )
-    merger = Merger([each.id for each in projects], names)
+    merger = Merger([source.id for source in projects], names)
     if corpus is None:
         write_records(merger.merge(_saved(output), pulled, output), output)
         return result

@@ -1,28 +1,29 @@
-"""Send records to Label Studio, to be labelled or reviewed."""
+"""Send records to Label Studio, to be labelled, reviewed or rated."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from itertools import chain
-from math import ceil
 from typing import Literal
 
+from qads.annotate.campaign.plan import GOLD_EVERY, Predict, Request, make_plan, predicted
+from qads.annotate.campaign.rounds import Pushed, Rounds
 from qads.annotate.campaign.selection import at_random, most_uncertain
-from qads.annotate.campaign.upload import Planned, Rounds, raise_overlap, refresh_suggestions, upload
+from qads.annotate.campaign.upload import raise_overlap, refresh_suggestions, upload
 from qads.annotate.form.config import Form
-from qads.annotate.form.reviews import doubted_turns
-from qads.annotate.form.tasks import digest
-from qads.annotate.studio.client import Studio
-from qads.annotate.studio.projects import project_for
+from qads.annotate.form.page_tasks import digest
+from qads.annotate.form.reviews import doubted_turns, draft_of
+from qads.annotate.studio.client import Project, Studio
+from qads.annotate.studio.projects import checks_of, project_for
 from qads.dataset.labels.clauses import as_post
 from qads.dataset.language import Language, language_of
+from qads.dataset.readers.corpus import as_records
+from qads.dataset.readers.label_studio.choices import PAGE_FORM, STOCK_FORM
+from qads.schemas import meta
 from qads.schemas.errors import DataError, UsageError
 from qads.schemas.records import Kind, Post, Record, kind_of
 
 log = logging.getLogger(__name__)
-
-Predict = Callable[[Iterable[Record]], Iterable[Record]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +38,7 @@ class PushResult:
     suggested: int = 0
     refreshed: int = 0
     raised: int = 0  # Tasks that were there, and now go to more annotators.
+    reoffered: int = 0  # Reviews that had been skipped.
 
 
 def push(
@@ -52,104 +54,144 @@ def push(
     suggest_overlapping: bool = False,
     predict: Predict | None = None,
     review: bool = False,
+    again: bool = False,
+    practice: bool = False,
+    gold: bool = False,
+    gold_every: int = GOLD_EVERY,
+    compare: Mapping[str, Predict] | None = None,
     language: Language | None = None,
     studio: Studio | None = None,
 ) -> PushResult:
     """Add the records that the project lacks, or `sample` of them; with `review`, only those in doubt.
 
     `suggest` and `select="uncertain"` read each record's `prediction`. `predict`, if given, is called to set it, on
-    just the records that need one.
+    just the records that need one. `practice` and `gold` send labelled records to check the annotators with.
+    `compare` starts a blind rating of posts: it maps each model's name to a function that sets `segments`.
     """
-    _check(overlap, overlap_share, sample, select, suggest, suggest_overlapping, review)
-    studio, predict = studio or Studio(), predict or (lambda records: records)
+    request = Request(
+        overlap=overlap,
+        overlap_share=overlap_share,
+        sample=sample,
+        select=select,
+        seed=seed,
+        suggest=suggest,
+        suggest_overlapping=suggest_overlapping,
+        predict=predict or (lambda records: records),
+        review=review,
+        again=again,
+        practice=practice,
+        gold=gold,
+        gold_every=gold_every,
+        compare=compare,
+    )
+    records, studio = as_records(records), studio or Studio()
     projects = studio.projects()
     kind, records = _of_one_kind(records)
-    target = project_for(projects, project, form := Form(kind, review))
+    form = _form(studio, kind, request)
+    target = project_for(projects, project, form)
     rounds = Rounds([] if isinstance(target, str) else studio.tasks(target, Rounds.FIELDS))
+    if again:
+        rounds.reopen_finished()
     number, begun = rounds.next_round(sample)
 
     there: dict[str, Record] = {}
-    fresh = _not_pushed(filter(doubted_turns, records) if review else records, rounds, there)
-    count = None if sample is None else max(0, sample - len(begun))
-    if review:
-        chosen = sorted(fresh, key=lambda record: (-len(doubted_turns(record)), record.id))[:count]
-    elif count is None:
-        chosen = list(fresh)
-    else:
-        chosen = at_random(fresh, count, seed) if select == "random" else most_uncertain(predict(fresh), count)
+    fresh = _not_pushed(_suitable(records, request), rounds, there)
+    chosen = _choose(fresh, None if sample is None else max(0, sample - len(begun)), request)
     for _ in fresh:  # A sample of none reads nothing, and `there` must be filled.
         pass
     unfinished = dict.fromkeys([*begun, *(name for name in there if not rounds.whole(name))])
     if begun:
         log.warning("finishing the push that stopped after %d %s", len(begun), kind)
     chosen = [there[name] for name in unfinished if name in there] + chosen
+    earlier = [(record, rounds.tasks[name]) for name, record in there.items() if name not in unfinished]
 
-    plan = _plan(chosen, overlap, overlap_share, predict if suggest else None, suggest_overlapping)
+    plan = make_plan(chosen, request)
     language = language or language_of(" ".join(text for record in chosen[:200] for text in record.texts))
     if isinstance(target, str):
         if not plan:
             return PushResult(project=target, link=None, kind=kind)
         target = studio.create_project(target, form, language, overlap if overlap_share == 1 else 1)
     tasks = upload(studio, target, plan, rounds, number, language)
-
-    earlier = {name: rounds.tasks[name] for name in there if name not in unfinished}
-    low = [t for each in earlier.values() for t in each if t.overlap < overlap and not sample and overlap_share == 1]
-    raise_overlap(studio, target, low, overlap, suggest_overlapping)
-    refreshed = 0
-    if suggest:
-        waiting = {
-            name: [t for t in each if not t.annotations and (suggest_overlapping or (t.overlap == 1 and not low))]
-            for name, each in earlier.items()
-        }
-        stale = _predicted([there[name] for name in waiting if waiting[name]], predict)
-        refreshed = refresh_suggestions(studio, target, [(record, waiting[record.id]) for record in stale])
+    raised, refreshed = _update_earlier(studio, target, earlier, request)
+    skipped = [task for _, pushed in earlier for task in pushed if review and task.skips and not task.annotations]
+    for task in skipped:
+        studio.forget_skips(task.id)
     return PushResult(
         project=target.title,
-        link=studio.project_link(target),
+        link=_link(studio, projects, target),
         kind=kind,
         added=len(chosen),
         tasks=tasks,
         already_there=len(earlier),
-        overlapping=sum(each.overlap > 1 for each in plan),
-        suggested=sum(bool(each.suggestion) for each in plan),
+        overlapping=sum(planned.overlap > 1 for planned in plan),
+        suggested=sum(bool(planned.suggestion) for planned in plan),
         refreshed=refreshed,
-        raised=len(low),
+        raised=raised,
+        reoffered=len(skipped),
     )
 
 
-def _plan(
-    records: list[Record], overlap: int, share: float, suggest: Predict | None, overlapping: bool
-) -> list[Planned]:
-    # Overlap is spread evenly through the round, so that agreement can be measured from its first day.
-    exact = Fraction(share).limit_denominator(1_000_000)
-    overlaps = [overlap if ceil((i + 1) * exact) > ceil(i * exact) else 1 for i in range(len(records))]
-    suggestions = {}
-    if suggest:
-        prefilled = [record for record, n in zip(records, overlaps) if n == 1 or overlapping]
-        if blank := len(records) - len(prefilled):
-            advice = "since they inflate agreement; --suggest-overlapping adds them"
-            log.warning("no suggestions on the %d records that overlap, %s", blank, advice)
-        suggestions = {record.id: record.prediction for record in _predicted(prefilled, suggest)}
-    return [Planned(record, n, suggestions.get(record.id)) for record, n in zip(records, overlaps)]
+def _form(studio: Studio, kind: Kind, request: Request) -> Form:
+    if request.compare and kind != "posts":
+        raise UsageError("--compare rates the segments of posts, and these are sessions")
+    if studio.has_roles:
+        return Form(kind, request.purpose, PAGE_FORM)
+    if request.purpose in ("checks", "rating"):
+        raise UsageError(
+            "--practice, --gold and --compare need the page of `qads annotate serve`, without --stock-form"
+        )
+    studio.warn_if_untested()
+    return Form(kind, request.purpose, STOCK_FORM)
 
 
-def _check(
-    overlap: int, share: float, sample: int | None, select: str, suggest: bool, overlapping: bool, review: bool
-) -> None:
-    faults = {
-        "--overlap and --sample are at least 1": overlap < 1 or (sample is not None and sample < 1),
-        "--overlap-share is above 0 and at most 1": not 0 < share <= 1,
-        "--overlap-share needs --overlap 2 or more": share < 1 and overlap == 1,
-        "--select is random or uncertain": select not in ("random", "uncertain"),
-        "--select uncertain needs --sample N": select == "uncertain" and sample is None,
-        "--suggest-overlapping needs --suggest MODEL": overlapping and not suggest,
-        "--review sends the most disputed first, pre-filled, to one person: leave out --overlap, --suggest, --select": (
-            review and (overlap > 1 or suggest or select != "random")
-        ),
-    }
-    for message, found in faults.items():
-        if found:
-            raise UsageError(message)
+def _link(studio: Studio, projects: Sequence[Project], target: Project) -> str:
+    if not target.form or target.form.purpose != "checks":
+        return studio.project_link(target)
+    served = next((project for project in projects if checks_of([target], project)), None)
+    if not served:
+        log.warning("nobody sees %s until records are pushed to the project that it is named after", target.title)
+    return studio.page_link(served)
+
+
+def _suitable(records: Iterable[Record], request: Request) -> Iterator[Record]:
+    for record in records:
+        if request.purpose == "checks" and not record.complete_gold:
+            log.warning("left out %s, which has no complete gold to check against", record.id)
+        elif not request.review:
+            yield record
+        elif request.again if meta.REVIEW.get(record.gold) else doubted_turns(record):
+            if unlabelled := draft_of(record).tags.count(None):
+                log.warning("left out %s: nobody has labelled %d of its rows yet", record.id, unlabelled)
+            else:
+                yield record
+
+
+def _choose(records: Iterator[Record], count: int | None, request: Request) -> list[Record]:
+    if request.review:
+        return sorted(records, key=lambda record: (-len(doubted_turns(record)), record.id))[:count]
+    if count is None:
+        return list(records)
+    if request.select == "random":
+        return at_random(records, count, request.seed)
+    return most_uncertain(request.predict(records), count)
+
+
+def _update_earlier(
+    studio: Studio, project: Project, earlier: Sequence[tuple[Record, list[Pushed]]], request: Request
+) -> tuple[int, int]:
+    """How many tasks of earlier pushes now go to more annotators, and how many have new suggestions."""
+    raising = not request.sample and request.overlap_share == 1
+    low = [task for _, pushed in earlier for task in pushed if raising and task.overlap < request.overlap]
+    raise_overlap(studio, project, low, request.overlap, request.suggest_overlapping)
+    if not request.suggest:
+        return len(low), 0
+
+    def takes_suggestion(task: Pushed) -> bool:
+        return not task.annotations and (request.suggest_overlapping or (task.overlap == 1 and not low))
+
+    waiting = {record.id: list(filter(takes_suggestion, pushed)) for record, pushed in earlier}
+    stale = predicted([record for record, _ in earlier if waiting[record.id]], request.predict)
+    return len(low), refresh_suggestions(studio, project, [(record, waiting[record.id]) for record in stale])
 
 
 def _of_one_kind(records: Iterable[Record]) -> tuple[Kind, Iterator[Record]]:
@@ -180,10 +222,3 @@ def _not_pushed(records: Iterable[Record], rounds: Rounds, there: dict[str, Reco
             there[record.id] = record
         else:
             log.warning("left out %s: the project has other text under that id; use a new id or --project", record.id)
-
-
-def _predicted(records: list[Record], predict: Predict) -> Iterator[Record]:
-    for record in predict(records) if records else []:
-        if not record.prediction:
-            raise DataError(f"record {record.id} has no prediction to suggest; run `qads match` or `qads segment`")
-        yield record

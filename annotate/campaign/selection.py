@@ -5,6 +5,7 @@ import heapq
 from collections.abc import Iterable
 from statistics import fmean
 
+from qads.dataset.readers.corpus import as_records
 from qads.schemas import meta
 from qads.schemas.errors import DataError
 from qads.schemas.records import Record
@@ -19,7 +20,7 @@ def most_uncertain(records: Iterable[Record], count: int) -> list[Record]:
 
     The mean rather than the sum, because labelling is paid for by the turn.
     """
-    chosen = heapq.nsmallest(count, records, key=lambda record: (_confidence(record), record.id))
+    chosen = heapq.nsmallest(count, as_records(records), key=lambda record: (_confidence(record), record.id))
     return [meta.SELECTED_BY.added_to(record, record.prediction.by) for record in chosen if record.prediction]
 
 

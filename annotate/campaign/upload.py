@@ -1,50 +1,19 @@
 """Put tasks and suggestions on the server, in steps that are each safe to run again."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from qads.annotate.campaign.rounds import Pushed, Rounds
+from qads.annotate.form.config import Form
+from qads.annotate.form.page_tasks import SUGGESTIONS, page_prefill, page_task
 from qads.annotate.form.reviews import review_of
-from qads.annotate.form.tasks import SUGGESTIONS, make_task, prefill_result, windows
-from qads.annotate.studio.client import Project, Studio, retried
+from qads.annotate.form.tasks import make_task, prefill_result, windows
+from qads.annotate.studio.client import Project, Studio
+from qads.annotate.studio.connection import retried
 from qads.dataset.io.progress import progress
 from qads.dataset.language import Language
+from qads.dataset.readers.label_studio.choices import STOCK_FORM
 from qads.schemas.records import Labelling, Record
-
-
-class Pushed(NamedTuple):
-    """A task on the server, without its data."""
-
-    id: int
-    about: dict[str, Any]
-    overlap: int
-    annotations: int
-
-
-class Rounds:
-    FIELDS = "id,meta,overlap,total_annotations"
-
-    def __init__(self, tasks: Iterable[dict[str, Any]]) -> None:
-        by_record = defaultdict(list)
-        for task in sorted(tasks, key=lambda task: task["id"]):
-            if about := (task["meta"] or {}).get("qads"):
-                by_record[about["id"]].append(Pushed(task["id"], about, task["overlap"], task["total_annotations"]))
-        self.tasks: dict[str, list[Pushed]] = dict(by_record)
-        self._latest = max((task.about["round"] for each in by_record.values() for task in each), default=0)
-
-    def next_round(self, sample: int | None) -> tuple[int, list[str]]:
-        """The number of the round to push, and the records that an interrupted push has begun it with."""
-        begun = [name for name, tasks in self.tasks.items() if any(t.about["round"] == self._latest for t in tasks)]
-        tasks = [task.about for name in begun for task in self.tasks[name]]
-        closed = any(about["last"] for about in tasks) and not any("overlap" in about for about in tasks)
-        full = sample is not None and len(begun) >= sample and all(map(self.whole, begun))
-        return (self._latest + 1, []) if closed or full or not begun else (self._latest, begun)
-
-    def whole(self, name: str) -> bool:
-        """Whether each window of the record is there, and has been given its overlap."""
-        tasks = self.tasks[name]
-        return len(tasks) >= tasks[0].about["windows"] and not any("overlap" in task.about for task in tasks)
-
 
 Task = dict[str, Any]
 
@@ -55,7 +24,9 @@ _BATCH_CHARACTERS = 4_000_000
 class Planned(NamedTuple):
     record: Record
     overlap: int
-    suggestion: Labelling | None
+    suggestion: Labelling | None = None
+    versions: Mapping[str, Sequence[str]] | None = None  # For a blind rating: each model's segments.
+    check: Mapping[str, Any] | None = None  # For a practice or gold record: what the queue needs to know.
 
 
 def upload(
@@ -88,13 +59,16 @@ def refresh_suggestions(studio: Studio, project: Project, waiting: Sequence[tupl
     """Give each task its record's prediction, and return how many did not have it already."""
     if not waiting:
         return 0
-    stored = {each["task"]: each for each in studio.predictions(project) if each["model_version"] == SUGGESTIONS}
+    stored = {old["task"]: old for old in studio.predictions(project) if old["model_version"] == SUGGESTIONS}
     count = 0
     with progress("Refreshing suggestions") as advance:
         for record, tasks in waiting:
             assert record.prediction
             for task in tasks:
-                result = prefill_result(record, range(task.about["start"], task.about["end"]), record.prediction)
+                if task.about["form"] == STOCK_FORM:
+                    result = prefill_result(record, range(task.about["start"], task.about["end"]), record.prediction)
+                else:
+                    result = page_prefill(record, record.prediction)
                 old = stored.get(task.id, {})
                 if old.get("result") != result:
                     studio.save_prediction(task.id, old.get("id"), result=result, model_version=SUGGESTIONS)
@@ -107,29 +81,36 @@ def refresh_suggestions(studio: Studio, project: Project, waiting: Sequence[tupl
 def _missing(
     project: Project, plan: Sequence[Planned], rounds: Rounds, number: int, language: Language
 ) -> Iterator[Task]:
-    reviewing = bool(project.form and project.form.review)
+    assert project.form
     for planned in plan:
-        record, prefill, opinions, spans = planned.record, planned.suggestion, None, windows(planned.record)
-        if reviewing:
-            prefill, opinions = review_of(record)
-            spans = [span for span in spans if opinions.keys() & span]
-        # Annotators can open a task's data, so earlier labels stay out of it. A review needs its draft.
-        bare: dict[str, Any] = {
-            "annotations": [],
-            "gold": prefill if reviewing else None,
-            "prediction": None,
-            "segments": None,
-        }
-        record = record.model_copy(update={key: bare[key] for key in bare if hasattr(record, key)})
-        there = {task.about["start"] for task in rounds.tasks.get(record.id, [])}
-        for span in (span for span in spans if span.start not in there):
-            task = make_task(record, span, language, prefill=prefill, opinions=opinions)
+        name, tasks = planned.record.id, _tasks(planned, project.form, language)
+        there = {task.about["start"] for task in rounds.tasks.get(name, [])}
+        for task in tasks:
             about = task["meta"]["qads"]
-            about |= {"round": number, "windows": len(spans), "review": reviewing}
-            about["last"] = planned is plan[-1] and span == spans[-1]
+            about |= {"round": number, "windows": len(tasks), "review": project.form.purpose == "review"}
+            about |= {"last": planned is plan[-1] and task is tasks[-1], **(planned.check or {})}
+            if (attempt := rounds.attempts.get(name, 1)) > 1:
+                about["attempt"] = attempt
             if planned.overlap != project.overlap:
                 about["overlap"] = planned.overlap
-            yield task
+            if about["start"] not in there:
+                yield task
+
+
+def _tasks(planned: Planned, form: Form, language: Language) -> list[Task]:
+    record, prefill, opinions, gold = planned.record, planned.suggestion, None, None
+    if form.purpose == "review":
+        prefill, opinions = review_of(record)
+        gold = prefill
+    elif form.purpose == "checks":
+        gold = record.complete_gold
+    # Without roles annotators can open a task's data, so earlier labels stay out of it.
+    bare: dict[str, Any] = {"annotations": [], "gold": gold, "prediction": None, "segments": None}
+    record = record.model_copy(update={key: bare[key] for key in bare if hasattr(record, key)})
+    if form.on_page:
+        return [page_task(record, prefill=prefill, opinions=opinions, versions=planned.versions)]
+    spans = [span for span in windows(record) if not opinions or opinions.keys() & span]
+    return [make_task(record, span, language, prefill=prefill, opinions=opinions) for span in spans]
 
 
 def _batches(tasks: Iterator[Task]) -> Iterator[list[Task]]:
@@ -137,7 +118,7 @@ def _batches(tasks: Iterator[Task]) -> Iterator[list[Task]]:
     size = 0
     for task in tasks:
         batch.append(task)
-        size += 2 * len(task["data"]["record"]) + len(task["data"]["style"])
+        size += 2 * len(task["data"]["record"]) + len(task["data"].get("style", ""))
         if len(batch) == _BATCH_TASKS or size > _BATCH_CHARACTERS:
             yield batch
             batch, size = [], 0
@@ -155,13 +136,17 @@ def _send(studio: Studio, project: Project, batch: list[Task]) -> None:
         if again:
             rounds = Rounds(studio.tasks(project, Rounds.FIELDS))
             first = batch[0]["meta"]["qads"]
-            if any(task.about["start"] == first["start"] for task in rounds.tasks.get(first["id"], [])):
+            if any(_same_task(task.about, first) for task in rounds.tasks.get(first["id"], [])):
                 _set_overlaps(studio, rounds)
                 return
         for number, task in zip(studio.import_tasks(project, batch), batch):
             _set_overlap(studio, number, task["meta"]["qads"])
 
     retried(attempt)
+
+
+def _same_task(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
+    return all(one.get(key) == other.get(key) for key in ("start", "attempt"))
 
 
 def _set_overlaps(studio: Studio, rounds: Rounds) -> None:

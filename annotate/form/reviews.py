@@ -3,41 +3,40 @@
 from typing import NamedTuple
 
 from qads.annotate.disputes import disputed_turns, opinions
-from qads.annotate.gold.adjudicate import vote
-from qads.dataset.readers.label_studio.choices import to_rows
+from qads.annotate.gold.adjudicate import outcome, vote
+from qads.dataset.readers.label_studio.choices import Row, to_rows
 from qads.schemas import meta
 from qads.schemas.records import Labelling, Record
+
+Opinions = dict[int, dict[str, Row]]  # For each turn in doubt, who said what.
 
 
 class Review(NamedTuple):
     draft: Labelling
-    opinions: dict[int, str]  # For each turn in doubt.
+    opinions: Opinions
 
 
 def doubted_turns(record: Record) -> list[int]:
-    """Those that annotators dispute or `qads audit` marked; none once a reviewer has had their say."""
-    if meta.REVIEW.get(record.gold):
-        return []
+    """Those that annotators dispute or `qads audit` marked."""
     return sorted({*disputed_turns(record), *_audited(record)})
 
 
+def draft_of(record: Record) -> Labelling:
+    """Adjudicated gold may be older than the latest labellings, so the vote is taken anew, unless it was audited."""
+    stands = outcome(record) in ("given", "review") or _audited(record)
+    draft = (record.gold if stands else None) or vote(record) or record.gold
+    return draft or Labelling(tags=[None] * len(record.texts))
+
+
 def review_of(record: Record) -> Review:
-    draft = record.gold or vote(record) or Labelling(tags=[None] * len(record.texts))
-    names = [each.by.partition("@")[0] for each in opinions(record)]
-    said = {name if names.count(name) == 1 else each.by: each for name, each in zip(names, opinions(record))}
+    draft, labellings = draft_of(record), opinions(record)
+    names = [labelling.by.partition("@")[0] for labelling in labellings]
+    said = {name if names.count(name) == 1 else labelling.by: labelling for name, labelling in zip(names, labellings)}
     if _audited(record):
         said |= {"gold": draft} | ({record.prediction.by: record.prediction} if record.prediction else {})
     rows = {name: to_rows(record, labelling) for name, labelling in said.items()}
-    unlabelled = [turn for turn, tag in enumerate(draft.tags) if tag is None]  # Gold must be complete.
-    notes = {
-        turn: " · ".join(
-            f"{name}: {' '.join([chosen[turn].tag, *sorted(chosen[turn].links)])}"
-            for name, chosen in rows.items()
-            if turn in chosen
-        )
-        for turn in [*doubted_turns(record), *unlabelled]
-    }
-    return Review(Labelling(by="draft", tags=draft.tags, links=draft.links, duplicates=draft.duplicates), notes)
+    by_turn = {turn: {name: rows[name][turn] for name in rows if turn in rows[name]} for turn in doubted_turns(record)}
+    return Review(draft.model_copy(update={"by": "draft", "scores": None, "meta": {}}), by_turn)
 
 
 def _audited(record: Record) -> list[int]:

@@ -1,7 +1,5 @@
-"""A window of a record as a Label Studio task: what the form shows, and what `pull` needs to read it back."""
+"""A window of a record as a task of the stock form: what it shows, and what `pull` needs to read it back."""
 
-import hashlib
-import json
 import re
 from bisect import bisect_left
 from collections.abc import Mapping
@@ -9,10 +7,11 @@ from itertools import accumulate
 from typing import Any
 
 from qads.annotate.form.config import render
+from qads.annotate.form.page_tasks import SUGGESTIONS, base_task, shown
+from qads.annotate.form.reviews import Opinions
 from qads.dataset.language import Language
-from qads.dataset.readers.label_studio.choices import FORM_VERSION, Row, target_name, targets_in, to_rows
+from qads.dataset.readers.label_studio.choices import STOCK_FORM, Row, target_name, targets_in, to_rows
 from qads.dataset.readers.label_studio.tasks import suggestion_id
-from qads.schemas.parsing import dump_record
 from qads.schemas.records import Labelling, Record, Session, kind_of
 from qads.schemas.rules import is_candidate
 
@@ -39,11 +38,8 @@ def windows(record: Record) -> list[range]:
     return [range(start, end) for start, end in zip([0, *ends], ends)]
 
 
-# Label Studio pre-fills from one "model version" a project. Which model it was is in the id of each result.
-SUGGESTIONS = "qads"
 _SHADES = ["#4dabf71f", "#69db7c1f", "#b197fc26", "#ffa94d1f"]
 _NEAR = 4  # Context this close keeps its text on its button. The rest, which is seldom a target, shows it on hover.
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f]")
 _NOT_PLAIN_IN_CSS = re.compile(r"[^\w ,.?\u0080-\U0010ffff]")
 
 
@@ -53,7 +49,7 @@ def make_task(
     language: Language,
     *,
     prefill: Labelling | None = None,
-    opinions: Mapping[int, str] | None = None,
+    opinions: Opinions | None = None,
 ) -> dict[str, Any]:
     """The task carries the whole record, so that any one task of an export gives it back. `opinions` make a review."""
     size, kind = len(record.texts), kind_of(record)
@@ -61,28 +57,26 @@ def make_task(
     offered = {row: targets(record, row) for row in window}
     if opinions is not None:  # A reviewer must be able to keep a link, however far it reaches.
         for row in chosen.keys() & offered:
-            offered[row] += [t for t in targets_in([chosen[row].tag, *chosen[row].links]) if t not in offered[row]]
+            offered[row] += [t for t in chosen[row].targets if t not in offered[row]]
     part = f" · {window.start}–{window.stop - 1} / {size}" if len(window) < size else ""
     after = range(window.stop, min(size, window.stop + REACH)) if kind == "posts" else range(0)
     data = {
-        "heading": _shown(record.id) + part,
+        "heading": shown(record.id) + part,
         "legend": render(f"legend-{language}.txt.j2", kind=kind, review=opinions is not None, windowed=bool(part)),
         "before": _context(record, range(max(0, window.start - REACH), window.start)),
         "rows": [
             {
                 "who": _who(record, row),
-                "text": _shown(text),
-                "opinions": (opinions or {}).get(row, ""),
+                "text": shown(text),
+                "opinions": " · ".join(f"{name}: {said}" for name, said in (opinions or {}).get(row, {}).items()),
                 "targets": [target_name(record, target) for target in offered[row]],
             }
             for row, text in zip(window, record.texts[window.start :])
         ],
         "after": _context(record, after),
         "style": f"<style>{_style(record, window, offered, opinions or {})}</style>",
-        "record": dump_record(record).decode().rstrip("\n"),
     }
-    about = {"form": FORM_VERSION, "id": record.id, "text": digest(record), "start": window.start, "end": window.stop}
-    task: dict[str, Any] = {"data": data, "meta": {"qads": about}}
+    task = base_task(record, STOCK_FORM, window, data)
     if prefill:
         result = prefill_result(record, window, prefill, offered)
         task["predictions"] = [{"model_version": SUGGESTIONS, "result": result}]
@@ -96,6 +90,7 @@ def prefill_result(
     chosen, results = to_rows(record, labelling), []
     for place, row in enumerate(window):
         tag, links = chosen.get(row, _blank(record))
+        links = frozenset() if isinstance(record, Session) else links  # There is no button for `also_answers`.
         near = offered[row] if offered else targets(record, row)
         far = {target_name(record, target) for target in targets_in([tag, *links]) if target not in near}
         for name, choices in (f"tag_{place}", ["O" if tag in far else tag]), (f"links_{place}", sorted(links - far)):
@@ -112,32 +107,22 @@ def clicks(record: Record, wanted: Labelling, start: Labelling | None = None) ->
     return sum((old.tag != new.tag) + len(old.links ^ new.links) for old, new in changes)
 
 
-def digest(record: Record) -> str:
-    """Tells whether an id still stands for the text that was pushed under it."""
-    text = json.dumps([record.texts, record.roles if isinstance(record, Session) else None])
-    return hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
-
-
 def _blank(record: Record) -> Row:
     return Row("O" if isinstance(record, Session) else "C")
-
-
-def _shown(text: str) -> str:
-    return _CONTROL.sub(" ", text)  # PostgreSQL, which a team's server may use, refuses a NUL.
 
 
 def _who(record: Record, row: int) -> str:
     if not isinstance(record, Session):
         return str(row)
     turn = record.turns[row]
-    return _shown(f"{row} {turn.role}" + (f" ({turn.speaker})" if turn.speaker not in (None, turn.role) else ""))
+    return shown(f"{row} {turn.role}" + (f" ({turn.speaker})" if turn.speaker not in (None, turn.role) else ""))
 
 
 def _context(record: Record, rows: range) -> str:
-    return "\n".join(f"{_who(record, row)}: {_shown(text)}" for row, text in zip(rows, record.texts[rows.start :]))
+    return "\n".join(f"{_who(record, row)}: {shown(text)}" for row, text in zip(rows, record.texts[rows.start :]))
 
 
-def _style(record: Record, window: range, offered: Mapping[int, list[int]], opinions: Mapping[int, str]) -> str:
+def _style(record: Record, window: range, offered: Mapping[int, list[int]], opinions: Opinions) -> str:
     texts = record.texts
     roles = record.roles if isinstance(record, Session) else []
     shades = [

@@ -1,6 +1,7 @@
 """Run a Label Studio of one's own."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -12,11 +13,12 @@ from pathlib import Path
 
 from qads.annotate.studio.client import Studio
 from qads.annotate.studio.credentials import FILE_NAME, Credentials, read_credentials, studio_folder, write_credentials
-from qads.schemas.errors import ServiceError, require_extra
+from qads.schemas.errors import MissingExtra, ServiceError, UsageError, require_extra
 
 PORT = 8089
 _LOG = "server.log"
 _START_SECONDS = 900
+_NEWEST_PYTHON = 3, 13
 _SETTINGS = {
     "COLLECT_ANALYTICS": "false",
     "SENTRY_DSN": "",
@@ -42,9 +44,16 @@ class Server:
 
 
 @contextmanager
-def serve(*, host: str = "127.0.0.1", port: int = PORT, public_url: str | None = None) -> Iterator[Server]:
-    """A local Label Studio for the length of the block. Its data stays in QADS_STUDIO_DIR between runs."""
-    require_extra("studio", "label_studio")
+def serve(
+    *, host: str = "127.0.0.1", port: int = PORT, public_url: str | None = None, stock_form: bool = False
+) -> Iterator[Server]:
+    """A local Label Studio for the length of the block. Its data stays in QADS_STUDIO_DIR between runs.
+
+    With `stock_form`, new projects get Label Studio's own form, which needs roles off: every account can do everything.
+    """
+    check_installed()
+    if public_url and not re.match(r"https?://[^/]", public_url):
+        raise UsageError(f"write --public-url as https://label.example.org, not {public_url}")
     folder = studio_folder().resolve()
     _check_free(host, port)
     everywhere = host == "0.0.0.0"
@@ -55,7 +64,7 @@ def serve(*, host: str = "127.0.0.1", port: int = PORT, public_url: str | None =
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_credentials(folder, credentials)
-        process = _start(folder, credentials, host, port, public_url)
+        process = _start(folder, credentials, host, port, public_url, stock_form)
     except OSError as error:
         raise ServiceError(f"cannot run Label Studio in {folder} ({error.strerror}); set QADS_STUDIO_DIR") from None
     try:
@@ -75,8 +84,16 @@ def serve(*, host: str = "127.0.0.1", port: int = PORT, public_url: str | None =
             process.kill()
 
 
+def check_installed() -> None:
+    if sys.version_info[:2] > _NEWEST_PYTHON:
+        newest, this = (".".join(map(str, version[:2])) for version in (_NEWEST_PYTHON, sys.version_info))
+        raise MissingExtra(f"Label Studio cannot start on Python {this}; install qads under Python 3.11 to {newest}")
+    require_extra("studio", "label_studio")
+    require_extra("studio", "waitress")
+
+
 def _start(
-    folder: Path, credentials: Credentials, host: str, port: int, public_url: str | None
+    folder: Path, credentials: Credentials, host: str, port: int, public_url: str | None, stock_form: bool
 ) -> subprocess.Popen[bytes]:
     # Secrets go in the environment, since anyone on the machine can read a command line. HOST is always set,
     # since Label Studio would otherwise take the bare variable of that name, which shells and conda set.
@@ -84,15 +101,15 @@ def _start(
     settings = {**_SETTINGS, **account, "BASE_DATA_DIR": str(folder), "HOST": (public_url or "").rstrip("/")}
     if public_url:
         settings["CSRF_TRUSTED_ORIGINS"] = "/".join(public_url.split("/")[:3])
+        settings["SESSION_COOKIE_SECURE"] = str(int(public_url.startswith("https:")))
     environment = {**os.environ, "PYTHONUTF8": "1", **{f"LABEL_STUDIO_{k}": v for k, v in settings.items()}}
-    command = [sys.executable, "-m", "qads.annotate.studio.server_process", "start", "--no-browser"]
-    command += ["--enable-legacy-api-token", "--internal-host", host, "--port", str(port)]
+    command = [sys.executable, "-m", "qads.annotate.web.wsgi", host, str(port), "stock" if stock_form else "roles"]
     with (folder / _LOG).open("wb") as log:
         return subprocess.Popen(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
 
 
 def _check_free(host: str, port: int) -> None:
-    """Label Studio would move to the next port without a word."""
+    """A busy port is better told before the long start."""
     try:
         socket.create_server((host, port)).close()
     except OSError as error:

@@ -28,7 +28,7 @@ class TokenAuth(httpx.Auth):
                 return
         body = {"refresh": self._token}
         response = yield httpx.Request("POST", self._refresh_url, json=body, extensions=request.extensions)
-        if response.is_success:  # Otherwise the caller sees this response, and reports or retries it like any other.
+        if response.is_success:  # Otherwise the caller gets this response, and reports it like any other.
             self._access = response.json()["access"]
             request.headers["Authorization"] = f"Bearer {self._access}"
             yield request

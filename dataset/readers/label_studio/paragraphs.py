@@ -25,8 +25,8 @@ def paragraph_turns(paragraphs: Sequence[Mapping[str, Any]]) -> list[dict[str, A
     if role is None or text is None:
         return []
     return [
-        {"role": each[role], "text": each[text], "meta": {k: each[k] for k in each if k not in (role, text)} or None}
-        for each in paragraphs
+        {"role": turn[role], "text": turn[text], "meta": {k: turn[k] for k in turn if k not in (role, text)} or None}
+        for turn in paragraphs
     ]
 
 
@@ -52,7 +52,7 @@ def paragraph_rows(roles: Sequence[str], results: list[dict[str, Any]], where: s
                     questions[turn].add(max([q for q in earlier if roles[q] != roles[turn]] or earlier))
                 else:
                     log.warning("%s: left out a relation of turn %d, which is not tagged A", where, turn)
-    asked = {question for each in questions.values() for question in each}
+    asked = {question for answered in questions.values() for question in answered}
     rows = {}
     for turn in range(len(roles)):
         tags = marks[turn] - {"O"}

@@ -68,12 +68,12 @@ def test_clicks_are_the_buttons_that_differ():
 
 
 def test_a_form_says_which_it_is():
-    for form in Form("sessions"), Form("posts", review=True):
+    for form in Form("sessions"), Form("posts", "review", 1):
         assert form_in(form.xml()) == form
 
 
 def test_names_of_projects():
-    mine, review = Project(1, "mine", Form("sessions"), 1), Project(2, "mine review", Form("sessions", True), 1)
+    mine, review = Project(1, "mine", Form("sessions"), 1), Project(2, "mine review", Form("sessions", "review"), 1)
     assert project_for([], None, Form("posts")) == "qads posts"
     assert project_for([mine], None, review.form) == project_for([mine], "mine", review.form) == "mine review"
     assert projects_of([review, mine, Project(3, "theirs", None, 1)], None) == [mine, review]
