@@ -93,7 +93,7 @@ def task(request: HttpRequest, ticket: str) -> dict[str, Any]:
         return _task_json(*_handed_out(request, ticket))
     submission = Submission.model_validate_json(request.body)
     with exclusively():
-        queue, found = _handed_out(request, ticket)
+        _, found = _handed_out(request, ticket)
         annotation, is_new = Assignment(found, request.user).save(submission)
     action = WebhookAction.ANNOTATION_CREATED if is_new else WebhookAction.ANNOTATION_UPDATED
     emit_webhooks_for_instance(request.user.active_organization, found.project, action, [annotation])
@@ -105,6 +105,11 @@ def hold(request: HttpRequest, ticket: str) -> dict[str, Any]:
     queue, found = _handed_out(request, ticket)
     queue.hold(found)
     return {}
+
+
+@_endpoint("GET", "PUT", "POST")
+def not_found(request: HttpRequest) -> dict[str, Any]:
+    raise Http404
 
 
 def _queues(request: HttpRequest) -> list[Queue]:

@@ -18,6 +18,8 @@ urlpatterns = [
     path("qads/api/invitations", team.invitation_tokens),
     path("qads/api/accounts", team.accounts),
     path("qads/api/accounts/<path:email>", team.account),
+    # After a 404 Label Studio tries the address again with a slash, and would answer with a page.
+    re_path(r"^qads/api/.*/$", api.not_found),
     path("user/login/", sign_in.log_in, name="user-login"),
     path("user/signup/", sign_in.sign_up, name="user-signup"),
     path("heidi-tips/", pages.no_tips),

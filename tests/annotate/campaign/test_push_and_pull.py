@@ -8,7 +8,7 @@ import pytest
 from qads.annotate.campaign import upload as uploads
 from qads.annotate.campaign.push import push
 from qads.annotate.form.tasks import windows
-from qads.annotate.studio import client as studio
+from qads.annotate.studio import connection
 from qads.dataset import read_records, write_records
 from qads.schemas import Labelling, Post
 from tests.builders import labelling, session
@@ -23,9 +23,9 @@ def corpus(tmp_path):
 
 
 @pytest.fixture
-def faults(server, monkeypatch):
+def faults(request, monkeypatch):
     """A proxy before the server. Put in the list a function of the request that gives "refuse", "lose" or None."""
-    rules = []
+    server, rules = request.getfixturevalue("stock_server" if "stock_server" in request.fixturenames else "server"), []
 
     class Proxy(BaseHTTPRequestHandler):
         def forward(self):
@@ -47,8 +47,8 @@ def faults(server, monkeypatch):
         threading.Thread(target=proxy.serve_forever, daemon=True).start()
         monkeypatch.setenv("LABEL_STUDIO_URL", f"http://127.0.0.1:{proxy.server_port}")
         monkeypatch.setenv("LABEL_STUDIO_API_KEY", server.token)
-        monkeypatch.setattr(studio, "_PAUSES", (0, 0))
-        monkeypatch.setattr(studio, "_PAGE", 5)
+        monkeypatch.setattr(connection, "_PAUSES", (0, 0))
+        monkeypatch.setattr(connection, "_PAGE", 5)
         monkeypatch.setattr(uploads, "_BATCH_TASKS", 3)
         yield rules
         proxy.shutdown()
@@ -149,13 +149,14 @@ def test_an_interrupted_sample_is_finished_not_drawn_again(qads, server, project
     assert [task["overlap"] for task in server.tasks(project)] == [2, 1] * 3
 
 
-def test_a_session_cut_short_gets_its_other_windows(qads, server, project, corpus, faults):
+def test_a_session_cut_short_gets_its_other_windows(qads, stock_server, project, corpus, faults):
     write_records([long := session("PD" * 60)], corpus)
     faults.append(script("/import", None, "refuse"))
     qads("annotate", "push", corpus, "--project", project, status=1)
     faults.clear()
     qads("annotate", "push", corpus, "--project", project)
-    assert [task["meta"]["qads"]["start"] for task in server.tasks(project)] == [span.start for span in windows(long)]
+    starts = [task["meta"]["qads"]["start"] for task in stock_server.tasks(project)]
+    assert starts == [span.start for span in windows(long)]
 
 
 def test_passing_faults_neither_double_nor_lose_a_task(qads, server, project, corpus, faults, tmp_path):
@@ -188,10 +189,12 @@ def test_a_later_pull_keeps_what_the_server_has_lost(qads, server, project, corp
     assert output.read_bytes() == saved and saved.count(b"admin@example.org") == 2
 
 
-def test_an_audit_sends_only_the_window_in_doubt_and_keeps_what_it_replaces(qads, server, project, corpus):
-    words = ["Q", "A0"] + ["O"] * 118
+def test_an_audit_sends_only_the_window_in_doubt_and_keeps_what_it_replaces(qads, stock_server, project, corpus):
+    server, words = stock_server, ["Q", "A0"] + ["O"] * 118
+    words[116:118] = "Q", "Q>116"  # The stock form has no button for this link.
     words[119] = "A0"  # Beyond the form's usual reach.
     record = session("PD" * 60, " ".join(words))
+    record.gold.meta["method"] = "two experts"
     record.meta["audit"], record.prediction = {"turns": [118]}, labelling("O " * 118 + "Q O", "fast")
     write_records([record], corpus)
     qads("annotate", "push", corpus, "--project", project, "--review")
@@ -202,7 +205,7 @@ def test_an_audit_sends_only_the_window_in_doubt_and_keeps_what_it_replaces(qads
     for _ in range(2):
         qads("annotate", "pull", "--project", project, "--into", corpus)
         [reviewed] = read_records(corpus)
-        assert (reviewed.gold.tags, reviewed.gold.links) == (wanted.tags, wanted.links)
+        assert (reviewed.gold.tags, reviewed.gold.all_links) == (wanted.tags, wanted.all_links)
         assert reviewed.gold.meta["replaced"]["tags"] == record.gold.tags and not reviewed.annotations
 
 
@@ -215,7 +218,8 @@ def test_a_pull_finds_the_project_of_posts_and_spares_a_corpus_of_another(qads, 
     assert "none of the records of project qads posts" in message and corpus.read_bytes() == before
 
 
-def test_a_disputed_post_is_reviewed(server, project):
+def test_a_disputed_post_is_reviewed_in_the_stock_form(stock_server, project):
+    server = stock_server
     post = Post(id="p", clauses=["要预约吗", "周六去", "怎么约"])
     post.annotations = [Labelling(by=by, tags=list("QCQ"), links=[(1, q)]) for by, q in (("a", 0), ("b", 2), ("c", 2))]
     push([post], project=project, review=True)

@@ -4,34 +4,23 @@ import sqlite3
 import threading
 from contextlib import closing
 
-import httpx
 import pytest
 
 from qads.annotate.campaign.push import push
 from qads.annotate.studio.credentials import read_credentials
+from qads.dataset import read_records
+from tests.annotate.servers import Person
 from tests.builders import session
 
 
 def test_serve_loads_the_file_and_keeps_its_secrets(server):
-    assert server.link == f"{server.url}/projects/{server.project_named(server.project)['id']}/data?labeling=1"
+    assert server.link == f"{server.url}/qads/?project={server.project_named(server.project)['id']}"
+    assert server.owner.get("/health/").headers["server"] == "waitress"
     assert [task["data"]["heading"] for task in server.tasks(server.project)] == ["one", "two"]
     account = read_credentials(server.folder)
     assert account.email in (told := server.messages.read_text())
     assert account.password not in told and account.token not in told
     assert os.name == "nt" or (server.folder / "credentials.json").stat().st_mode & 0o077 == 0
-
-
-def test_signing_up_needs_the_invitation(qads, server):
-    link = qads("annotate", "invite").stdout.strip()
-    assert link.startswith(f"{server.url}/user/signup/?token=")
-    with httpx.Client(trust_env=False) as visitor:
-        visitor.get(link)
-        form = {
-            "email": "x@example.org",
-            "password": "long enough",
-            "csrfmiddlewaretoken": visitor.cookies["csrftoken"],
-        }
-        assert visitor.post(f"{server.url}/user/signup/", data=form).status_code == 403
 
 
 def test_a_push_while_others_are_saving_doubles_nothing(server, project):
@@ -52,25 +41,48 @@ def test_a_push_while_others_are_saving_doubles_nothing(server, project):
     finally:
         done.set()
         others.join()
-    made = [each["title"] for each in server.api("GET", "/api/projects/?page_size=1000")["results"]]
+    made = [made["title"] for made in server.projects()]
     assert [(made.count(title), len(server.tasks(title))) for title in titles] == [(1, 1)] * 3
     assert b"database is locked" not in (server.folder / "server.log").read_bytes()
 
 
-def test_ctrl_c_stops_it_and_the_next_start_has_the_work(qads, server, tmp_path):
-    qads("annotate", "pull", "--project", server.project, "-o", output := tmp_path / "pulled.jsonl")
+def test_a_released_folder_upgrades_whole_and_survives_ctrl_c(qads, upgraded_server, tmp_path):
+    server, output = upgraded_server, tmp_path / "pulled.jsonl"
+    assert "keep all their rights, as leads: ann@example.org, bo@example.org" in server.messages.read_text()
+    for project, name in ("qads", "pulled.jsonl"), ("qads posts", "pulled-posts.jsonl"):
+        assert qads("annotate", "pull", "--project", project).stdout_bytes == (server.folder / name).read_bytes()
+    bo, newcomer = Person(server.url, "bo@example.org"), server.sign_up()
+    assert bo.send_form("/user/login/").status_code == 302
+    assert [person.http.get("/api/projects/").status_code for person in (bo, newcomer)] == [200, 403]
+    qads("annotate", "accounts", bo.email, "--role", "annotator")
+    assert bo.http.get("/api/projects/").status_code == 403
+
+    # The project goes on, on the page, in the windows that it was cut into.
+    window = bo.next(link := f"?project={bo.projects()['qads']['id']}")
+    size = window["window"][1]
+    assert (window["id"], len(window["texts"]), size < 60) == ("long", 60, True)
+    bo.save(window, "Q Q>0 " + "O " * (size - 2) + "- " * (60 - size))
+    assert bo.next(link)["window"][0] == size
+    qads("annotate", "pull", "--project", "qads", "-o", output)
+    assert [given.all_links for given in list(read_records(output))[1].annotations] == [[(5, 2)], [(1, 0)]]
+
     before, token = output.read_bytes(), server.token
-    try:
-        assert server.stop() == 0
-        assert "Stopped Label Studio" in server.messages.read_text()
-        for command in ("pull", "-o", output), ("push", server.file), ("status",), ("invite",):
-            message = qads("annotate", *command, status=1).stderr
-            assert f"cannot reach Label Studio at {server.url}" in message and "qads annotate serve" in message
-        assert output.read_bytes() == before
-    finally:
-        server.start()
-    assert "Pushed 0 sessions" in server.messages.read_text() and server.token == token
-    assert len(server.tasks(server.project)) == 2
+    assert server.stop() == 0 and "Stopped Label Studio" in server.messages.read_text()
+    for command in ("pull", "-o", output), ("push", server.file), ("status",), ("invite",):
+        message = qads("annotate", *command, status=1).stderr
+        assert f"cannot reach Label Studio at {server.url}" in message and "qads annotate serve" in message
+    assert output.read_bytes() == before
+    server.start()
+    assert "Pushed 0 sessions" in (told := server.messages.read_text()) and server.token == token
+    assert "as leads: ann@example.org. " in told
+    assert qads("annotate", "pull", "--project", "qads").stdout_bytes == before
+
+
+def test_the_stock_form_turns_roles_off_and_says_so(qads, stock_server):
+    assert "turns roles off" in stock_server.messages.read_text() and stock_server.link.endswith("/data?labeling=1")
+    assert Person(stock_server.url, "bo@example.org").send_form("/user/login/").headers["location"] == "/projects/"
+    assert "needs roles" in qads("annotate", "invite", "--role", "lead", status=2).stderr
+    assert "without --stock-form" in qads("annotate", "push", stock_server.file, "--gold", status=2).stderr
 
 
 def test_a_wrong_token_is_named_and_output_is_untouched(qads, server, tmp_path, monkeypatch):

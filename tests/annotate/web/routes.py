@@ -3,13 +3,14 @@
 import os
 import re
 import sys
+from itertools import product
 
 import django
-from django.urls import Resolver404, URLResolver, get_resolver, resolve
+from django.urls import URLResolver, get_resolver
 from django.utils.regex_helper import normalize
 from label_studio.server import LS_PATH
 
-OURS = "qads.annotate.web.urls"
+SAMPLES = "1", "json", ".json", "auth", "users", "base.css", "00000000-0000-0000-0000-000000000001"
 
 
 def expressions(patterns, prefix=""):
@@ -23,19 +24,15 @@ def expressions(patterns, prefix=""):
 
 def address(expression):
     template, names = normalize(expression)[0]
-    for value in "1", "json", "auth", "base.css", "00000000-0000-0000-0000-000000000001":
-        if re.search(expression, path := template % dict.fromkeys(names, value)):
+    for values in product(SAMPLES, repeat=len(names)):
+        if re.search(expression, path := template % dict(zip(names, values))):
             return f"/{path}"
-    return f"/{template % dict.fromkeys(names, '1')}"
+    sys.exit(f"no sample fits the route {expression}")
 
 
 if __name__ == "__main__":
     sys.path.insert(0, LS_PATH)
     os.environ["DJANGO_SETTINGS_MODULE"] = "label_studio.core.settings.label_studio"
     django.setup()
-    for found in dict.fromkeys(map(address, expressions(get_resolver(OURS).url_patterns))):
-        try:
-            resolve(found, OURS)
-        except Resolver404:
-            sys.exit(f"no address was found for the route of {found}")
+    for found in dict.fromkeys(map(address, expressions(get_resolver("qads.annotate.web.urls").url_patterns))):
         print("route", found)

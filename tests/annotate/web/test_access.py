@@ -11,7 +11,7 @@ from tests.annotate.servers import Person, http_client, unique
 from tests.builders import session
 
 PUBLIC = {"/health/", "/logout", "/api/token/refresh/", "/user/login/", "/user/signup/", "/qads"}
-FOR_ACCOUNTS = "/qads/static/", "/qads/api/projects", "/qads/api/tasks/"
+FOR_ACCOUNTS = "/qads/static/", "/qads/api/projects", "/qads/api/tasks/", "/qads/api//"
 
 
 @pytest.fixture
