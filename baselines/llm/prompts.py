@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any
@@ -18,9 +19,10 @@ from qads.schemas.records import Kind, Labelling, Post, Record, Session
 
 MAX_TEXT_CHARACTERS = 600
 
+_LABEL_FORMS = {"sessions": ("Q", "A", "Q A", "O"), "posts": ("Q", "C", "O", "Q =", "C =")}
 _MAX_ROLE_CHARACTERS = 40
 _MAX_REPLY_CHARACTERS = 3_000
-_SPACE_BETWEEN_HAN = re.compile(rf"(?<={HAN.pattern}) (?={HAN.pattern})")
+_SPACE_BESIDE_HAN = re.compile(rf"(?<={HAN.pattern}) | (?={HAN.pattern})")
 _TOKENS_PER_LABEL = 7
 _TOKENS_PER_REPLY = 20
 
@@ -31,7 +33,10 @@ def render(template: str, **values: Any) -> str:
 
 def system_prompt(kind: Kind, rules: str, examples: Sequence[Record]) -> str:
     """All that is the same in every request, which servers can therefore cache."""
-    return render(kind, kind=kind, rules=rules.strip(), examples=[_example(record) for record in examples])
+    shown = [_labelled_rows(record) for record in examples]
+    forms = Counter(re.sub(r"\d+| >.*", "", row[-1]) for rows in shown for row in rows)
+    counts = {form: forms[form] for form in _LABEL_FORMS[kind]}
+    return render(kind, kind=kind, rules=rules.strip(), examples=[*map(_lines, shown)], counts=counts)
 
 
 def session_requests(system: str, session: Session, use_gold: bool) -> dict[range, Request[Labelling]]:
@@ -66,7 +71,7 @@ def _request(system: str, rows: list[list[str]], read: Any, **given: Any) -> Req
     return Request(messages, read, _TOKENS_PER_REPLY + _TOKENS_PER_LABEL * len(rows))
 
 
-def _example(record: Record) -> str:
+def _labelled_rows(record: Record) -> list[list[str]]:
     """Of a long session, only the first part."""
     assert record.complete_gold
     rows = _rows(record)
@@ -74,7 +79,7 @@ def _example(record: Record) -> str:
         labels = turn_labels(record.complete_gold)[: _parts(rows)[0].stop]
     else:
         labels = clause_labels(record.complete_gold)
-    return _lines([[*row, label] for row, label in zip(rows, labels)])
+    return [[*row, label] for row, label in zip(rows, labels)]
 
 
 def _rows(record: Record) -> list[list[str]]:
@@ -96,7 +101,7 @@ def _lines(rows: list[list[str]]) -> str:
 
 def _shortened(text: str, limit: int = MAX_TEXT_CHARACTERS) -> str:
     """On one line, without the spaces of segmented Chinese. A long text keeps both of its ends."""
-    text = _SPACE_BETWEEN_HAN.sub("", " ".join(text.split()))
+    text = _SPACE_BESIDE_HAN.sub("", " ".join(text.split()))
     return text if len(text) <= limit else f"{text[: limit // 2]} … {text[-limit // 2 :]}"
 
 
