@@ -1,6 +1,7 @@
 """Requests and replies as files in OpenAI's batch format."""
 
 import json
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -14,11 +15,23 @@ from qads.dataset.io.output import PathLike
 from qads.schemas.errors import DataError
 from qads.schemas.parsing import load_json
 
+log = logging.getLogger(__name__)
 
-def write_request(file: BinaryIO, request_id: str, body: Body) -> None:
+MAX_REQUESTS = 50_000
+MAX_MEGABYTES = 200
+
+
+def write_request(file: BinaryIO, request_id: str, body: Body) -> int:
+    """Returns the number of bytes."""
     sent = {name: value for name, value in body.items() if value is not None}
     line = {"custom_id": request_id, "method": "POST", "url": "/v1/chat/completions", "body": sent}
-    file.write(json.dumps(line, ensure_ascii=False).encode() + b"\n")
+    return file.write(json.dumps(line, ensure_ascii=False).encode() + b"\n")
+
+
+def warn_if_too_large(path: PathLike, requests: int, size: int) -> None:
+    if requests > MAX_REQUESTS or size > MAX_MEGABYTES * 10**6:
+        message = "OpenAI takes %s requests or %d MB in a batch, and %s has more; split it between any two lines"
+        log.warning(message, f"{MAX_REQUESTS:,}", MAX_MEGABYTES, path)
 
 
 def read_replies(path: PathLike, address: Address) -> Iterator[tuple[str, Reply | Failure]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, BinaryIO, Self, TypeVar
 
 from qads.baselines.llm.address import Address
-from qads.baselines.llm.batch_files import read_replies, write_request
+from qads.baselines.llm.batch_files import read_replies, warn_if_too_large, write_request
 from qads.baselines.llm.cache import ReplyCache
 from qads.baselines.llm.failures import Failure
 from qads.baselines.llm.prompts import retry_messages
@@ -27,6 +27,7 @@ T = TypeVar("T")
 
 _OWN_PARAMETERS = {"model", "messages", "stream", "n"}
 _WORTH_A_RETRY = "invalid", "cut off"
+_REQUESTS_TO_GIVE_UP = 100
 
 
 @dataclass(frozen=True)
@@ -69,11 +70,13 @@ class LlmClient:
         self._sender: Sender | None = None
         self._requests_file: BinaryIO | None = None
         self._unsent: set[str] = set()
+        self._bytes_written = 0
         self._batch: dict[str, Reply | Failure] | None = None
-        self._told_host = self._told_uncleaned = False
+        self._told_host = self._told_uncleaned = self._has_result = False
 
     def ask(self, model: str, requests: Sequence[Request[T]]) -> list[T | NoResult]:
         """The result of each request, in order. A broken reply is asked for again, with the reason."""
+        self._stop_if_hopeless()
         results: dict[int, T | NoResult] = {}
         conversations = {place: request.messages for place, request in enumerate(requests)}
         for attempt in range(self._attempts):
@@ -86,8 +89,10 @@ class LlmClient:
                     results[place] = result = _result(requests[place], answer)
                     if isinstance(answer, Reply) and isinstance(result, NoResult) and result.reason in _WORTH_A_RETRY:
                         conversations[place] = pending.body["messages"] + retry_messages(answer.text, result.detail)
+        unusable = [result for result in results.values() if isinstance(result, NoResult)]
+        self._has_result |= len(unusable) < len(results)
         if not self.dry_run:
-            self._count_unusable([result for result in results.values() if isinstance(result, NoResult)])
+            self._count_unusable(unusable)
         return list(results.values())
 
     def announce(self, records: Iterable[Record]) -> None:
@@ -111,9 +116,10 @@ class LlmClient:
         """A dry run, which writes the requests to a file in OpenAI's batch format."""
         was_dry = self.dry_run
         with output_file(path) as file:
-            self.dry_run, self._requests_file, self._unsent = True, file, set()
+            self.dry_run, self._requests_file, self._unsent, self._bytes_written = True, file, set(), 0
             try:
                 yield
+                warn_if_too_large(path, len(self._unsent), self._bytes_written)
             finally:
                 self.dry_run, self._requests_file = was_dry, None
 
@@ -177,11 +183,18 @@ class LlmClient:
 
     def _set_aside(self, requests: list[Pending]) -> None:
         for request in (request for request in requests if request.id not in self._unsent):
+            if self._unsent and (first := request.body["messages"][0])["role"] == "system":
+                self.usage.cached_tokens += estimate_prompt([first])
             self._unsent.add(request.id)
             self.usage.unsent += 1
             self.usage.add_estimate(request.prompt_tokens, request.reply_tokens)
             if self._requests_file:
-                write_request(self._requests_file, request.id, request.body)
+                self._bytes_written += write_request(self._requests_file, request.id, request.body)
+
+    def _stop_if_hopeless(self) -> None:
+        """A model that cannot do the task would otherwise be paid for the whole corpus, at every attempt."""
+        if self._sender and not self._has_result and (count := self.usage.unusable.total()) >= _REQUESTS_TO_GIVE_UP:
+            raise ServiceError(f"none of the first {count:,} requests got a usable reply; try a larger model")
 
     def _count_unusable(self, unusable: list[NoResult]) -> None:
         self.usage.unusable.update(result.reason for result in unusable)

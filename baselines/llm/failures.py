@@ -7,11 +7,11 @@ from typing import Any, Literal, Self
 
 from qads.baselines.llm.request import Body
 
-Kind = Literal["key", "unpaid", "address", "refused", "rate limit", "transient", "rejected"]
+Kind = Literal["key", "unpaid", "address", "refused", "rate limit", "outage", "transient", "rejected"]
 
 _MESSAGE_CHARACTERS = 300
 _REFUSED = re.compile("content exists risk|data_?inspection_?failed|content_filter|content_policy", re.IGNORECASE)
-_UNPAID = re.compile("arrearage|insufficient_quota|insufficient.balance|credit_balance|billing_", re.IGNORECASE)
+_UNPAID = re.compile("arrearage|insufficient_quota|insufficient.balance|credit.balance|billing_", re.IGNORECASE)
 _DASHSCOPE = re.compile("dashscope|aliyun|alibabacloud", re.IGNORECASE)
 
 
@@ -48,6 +48,8 @@ class Failure:
             return "address"
         if self.status == 429:
             return "rate limit"
+        if self.status in (0, 502, 503, 504):
+            return "outage"
         return "rejected" if 400 <= self.status < 500 and self.status not in (408, 409) else "transient"
 
     def remedy(self, body: Body) -> Body:

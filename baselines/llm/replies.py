@@ -31,7 +31,8 @@ class Reply:
             choice = completion["choices"][0]
             message, finish_reason = choice["message"], str(choice.get("finish_reason"))
             # Without a reasoning parser, a server leaves the thinking in the content, at times with no opening tag.
-            text = (message.get("content") or "").rpartition("</think>")[2].strip()
+            # Thinking that was cut off has no closing tag, and may hold a draft that looks like the reply.
+            text = (message.get("content") or "").rpartition("</think>")[2].partition("<think>")[0].strip()
         except (LookupError, TypeError, AttributeError):
             return None
         if finish_reason in _SERVER_FAULTS:

@@ -1,8 +1,9 @@
 """Send many requests at once, within a cap on tokens, and hand over each reply as it arrives."""
 
 import logging
+import threading
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import NamedTuple
 
 from qads.baselines.llm.address import Address
@@ -18,6 +19,8 @@ from qads.schemas.errors import ServiceError
 log = logging.getLogger(__name__)
 
 _FAILURES_IN_A_ROW = 10
+_SMALLEST_TRUNCATED_PROMPT = 1024
+_TRUNCATED_SHARE = 0.55
 
 
 class Pending(NamedTuple):
@@ -51,12 +54,12 @@ class Sender:
         waiting = requests[::-1]
         running: dict[Future[Reply | Failure], Pending] = {}
         self._server.stopping.clear()
-        with progress("Asking the model", len(requests)) as advance, ThreadPoolExecutor(self._concurrency) as pool:
+        with progress("Asking the model", len(requests)) as advance:
             try:
                 while waiting or running:
                     while waiting and self._has_room([*running.values(), waiting[-1]]):
                         request = waiting.pop()
-                        running[pool.submit(self._exchange, request)] = request
+                        running[self._start(request)] = request
                     if not running:
                         raise ServiceError(
                             f"stopped at the cap of {self._max_tokens:,} tokens, with {self._usage.tokens:,} used "
@@ -64,7 +67,7 @@ class Sender:
                         )
                     for future in wait(running, return_when=FIRST_COMPLETED).done:
                         request = running.pop(future)
-                        answers[request.id] = self._counted(request, future.result())
+                        answers[request.id] = self._checked(request, future.result())
                         advance(1)
             finally:
                 self._finish(running)
@@ -73,14 +76,26 @@ class Sender:
     def close(self) -> None:
         self._server.close()
 
-    def _exchange(self, request: Pending) -> Reply | Failure:
+    @property
+    def _works(self) -> bool:
+        """Whether the server has answered any request of this run, now or for the cache."""
+        return bool(self._answered or self._usage.from_cache)
+
+    def _start(self, request: Pending) -> Future[Reply | Failure]:
+        # A daemon thread and not a pool, which would hold the process for as long as a server hangs.
+        future: Future[Reply | Failure] = Future()
+        threading.Thread(target=self._exchange, args=(request, future), daemon=True).start()
+        return future
+
+    def _exchange(self, request: Pending, future: Future[Reply | Failure]) -> None:
         try:
-            if isinstance(answer := self._server.send(request.body), Reply):
+            answer = self._server.send(request.body)
+            if isinstance(answer, Reply) and not _is_truncated(request, answer):
                 self._keep(request, answer)
-        except BaseException:
+            future.set_result(answer)
+        except BaseException as error:
             self._server.stopping.set()
-            raise
-        return answer
+            future.set_exception(error)
 
     def _has_room(self, requests: list[Pending]) -> bool:
         # The first request goes alone. It shows a wrong key at the cost of one call, and fills the server's cache.
@@ -93,28 +108,49 @@ class Sender:
         scale = self._used / self._estimated if self._used else 1
         return round(scale * sum(request.prompt_tokens + request.reply_tokens for request in requests))
 
-    def _counted(self, request: Pending, answer: Reply | Failure) -> Reply | Failure:
+    def _count(self, request: Pending, reply: Reply) -> None:
+        self._usage.add_reply(reply, request.prompt_tokens, estimate_tokens(reply.text))
+        if reply.prompt_tokens:
+            self._estimated += request.prompt_tokens + request.reply_tokens
+            self._used += reply.prompt_tokens + reply.completion_tokens
+
+    def _checked(self, request: Pending, answer: Reply | Failure) -> Reply | Failure:
+        """Counts the answer, and stops the run if it shows that others would fail too."""
         if isinstance(answer, Reply):
-            self._usage.add_reply(answer, request.prompt_tokens, estimate_tokens(answer.text))
+            self._count(request, answer)
+            if _is_truncated(request, answer):
+                return self._truncated(request, answer)
             self._answered, self._failures_in_a_row = self._answered + 1, 0
-            if answer.prompt_tokens:
-                self._estimated += request.prompt_tokens + request.reply_tokens
-                self._used += answer.prompt_tokens + answer.completion_tokens
         elif not self._server.stopping.is_set():
             # Once others have been answered, a request that is rejected is itself at fault, as by being too long.
-            is_own_fault = answer.kind(self._host) == "rejected" and (self._answered or self._usage.from_cache)
-            self._failures_in_a_row += not is_own_fault
+            self._failures_in_a_row += not (answer.kind(self._host) == "rejected" and self._works)
             if not answer.status:
                 raise ServiceError(f"no answer from {self._host} ({answer}); check OPENAI_BASE_URL and the server")
             if self._failures_in_a_row >= _FAILURES_IN_A_ROW:
                 raise ServiceError(f"{self._host} failed {_FAILURES_IN_A_ROW} requests in a row ({answer})")
         return answer
 
+    def _truncated(self, request: Pending, reply: Reply) -> Failure:
+        reason = (
+            f"{self._host} read only {reply.prompt_tokens:,} tokens of a prompt of about {request.prompt_tokens:,}; "
+            "enlarge its context (for Ollama, set OLLAMA_CONTEXT_LENGTH), or lower --max-examples"
+        )
+        self._failures_in_a_row += 1
+        if not self._works or self._failures_in_a_row >= _FAILURES_IN_A_ROW:
+            raise ServiceError(reason)
+        return Failure(0, reason)
+
     def _finish(self, running: dict[Future[Reply | Failure], Pending]) -> None:
         """The requests that are on their way will be billed, so their replies are waited for."""
         self._server.stopping.set()
         if late := wait(running, timeout=1).not_done:
-            log.info("Waiting for %d replies that are on their way, to cache them.", len(late))
+            log.info("Waiting to cache the replies that are on their way (%d). Ctrl-C gives them up.", len(late))
         for future, request in running.items():
-            if not future.exception():
-                self._counted(request, future.result())
+            if not future.exception() and isinstance(reply := future.result(), Reply):
+                self._count(request, reply)
+
+
+def _is_truncated(request: Pending, reply: Reply) -> bool:
+    """Ollama drops the beginning of a prompt that is too long, and tells only its own log."""
+    least = max(_SMALLEST_TRUNCATED_PROMPT, reply.cached_tokens)
+    return least <= reply.prompt_tokens < _TRUNCATED_SHARE * request.prompt_tokens

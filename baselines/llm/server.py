@@ -15,20 +15,20 @@ from qads.baselines.llm.address import Address
 from qads.baselines.llm.failures import Failure, Kind
 from qads.baselines.llm.replies import Reply
 from qads.baselines.llm.request import Body
-from qads.baselines.llm.tokens import estimate_prompt
 from qads.schemas.errors import ServiceError, UsageError, require_extra
 
 log = logging.getLogger(__name__)
 
 FIRST_WAIT_SECONDS = 1.0  # It doubles with each try.
 
+_WAIT_WORTH_TELLING = 10
 _LONGEST_WAIT_SECONDS = 60
 _LONGEST_RETRY_AFTER = 600
-_TRIES: dict[Kind, int] = {"rate limit": 9, "transient": 4}
+_TRIES: dict[Kind, int] = {"rate limit": 9, "outage": 4, "transient": 4}
+# A server that has answered in this run is at the right address, and worth waiting for if it goes down.
+_TRIES_ONCE_ANSWERED: dict[Kind, int] = {**_TRIES, "outage": 9}
 # A server that is left to itself may sample at temperature 1.
 _DEFAULTS: Body = {"temperature": 0}
-_SMALLEST_TRUNCATED_PROMPT = 1024
-_TRUNCATED_SHARE = 0.55
 _STOPS: dict[Kind, str] = {
     "key": "{host} did not accept the key ({failure}); check OPENAI_API_KEY",
     "unpaid": "{host} says that the account is unpaid or out of quota ({failure}); add credit",
@@ -51,7 +51,7 @@ class Server:
         self._client = openai.OpenAI(base_url=address.url, api_key=address.key or "-", max_retries=0, http_client=http)
         self._address = address
         self._remedies: dict[str, Body] = defaultdict(dict)
-        self._resume_at = 0.0
+        self._resume_at, self._tries = 0.0, _TRIES
         self.stopping = threading.Event()
 
     def send(self, body: Body) -> Reply | Failure:
@@ -63,7 +63,7 @@ class Server:
                 break
             sent = {name: value for name, value in (_DEFAULTS | body | remedies).items() if value is not None}
             if isinstance(answer := self._post(sent), Reply):
-                self._check_not_truncated(body, answer)
+                self._tries = _TRIES_ONCE_ANSWERED
                 return answer
             if (kind := answer.kind(self._address.host)) == "refused":
                 return Reply(str(answer), "refused")
@@ -71,7 +71,7 @@ class Server:
                 remedies.update(remedy)
                 continue
             tries[kind] += 1
-            if tries[kind] >= _TRIES.get(kind, 1) or (answer.retry_after or 0) > _LONGEST_RETRY_AFTER:
+            if tries[kind] >= self._tries.get(kind, 1) or (answer.retry_after or 0) > _LONGEST_RETRY_AFTER:
                 if kind in _STOPS:
                     raise ServiceError(
                         _STOPS[kind].format(host=self._address.host, model=body["model"], failure=answer)
@@ -84,12 +84,12 @@ class Server:
         self._client.close()
 
     def _back_off(self, kind: Kind, tries: int, failure: Failure) -> float:
-        """The seconds to wait. A rate limit is the account's, so every thread waits it out."""
+        """The seconds to wait. A rate limit or an outage is not one request's, so every thread waits it out."""
         jittered = FIRST_WAIT_SECONDS * 2 ** (tries - 1) * random.uniform(0.75, 1)
         wait = max(failure.retry_after or 0, min(jittered, _LONGEST_WAIT_SECONDS))
-        if kind == "rate limit":
-            if wait >= 10 and self._resume_at < time.monotonic():
-                log.info("%s limits the rate of requests. Waiting %d s.", self._address.host, wait)
+        if kind != "transient":
+            if wait >= _WAIT_WORTH_TELLING and self._resume_at < time.monotonic():
+                log.info("Waiting %d s for %s (%s).", wait, self._address.host, failure)
             self._resume_at = max(self._resume_at, time.monotonic() + wait)
         return wait
 
@@ -108,15 +108,6 @@ class Server:
         if response.is_success and (reply := Reply.of(content)):
             return reply
         return Failure.of(response.status_code, content, _seconds(response.headers.get("retry-after")))
-
-    def _check_not_truncated(self, body: Body, reply: Reply) -> None:
-        """Ollama drops the beginning of a prompt that is too long, and tells only its own log."""
-        expected = estimate_prompt(body["messages"])
-        if max(_SMALLEST_TRUNCATED_PROMPT, reply.cached_tokens) <= reply.prompt_tokens < _TRUNCATED_SHARE * expected:
-            raise ServiceError(
-                f"{self._address.host} read only {reply.prompt_tokens:,} tokens of a prompt of about {expected:,}; "
-                "enlarge its context (for Ollama, set OLLAMA_CONTEXT_LENGTH), or lower --max-examples"
-            )
 
 
 def _json_or_text(text: str) -> Any:

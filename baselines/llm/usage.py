@@ -11,7 +11,8 @@ class Usage:
     """`requests` were answered in this run and `from_cache` before it; `unsent` were only counted or written.
 
     Tokens are the server's counts, or estimates where it gave none and for what is unsent. `cached_tokens` are those
-    of the prompts that the server had seen before. `unusable` counts the requests that gave no result, by reason.
+    of the prompts that the server had seen before, or would have. `unusable` counts the requests that gave no result,
+    by reason.
     """
 
     requests: int = 0
@@ -46,7 +47,8 @@ class Usage:
         number = self.requests + self.unsent
         requests = f"{number:,} request{'s' * (number != 1)}"
         again = f" ({self.retries:,} for a broken reply)" if self.retries else ""
-        cached = f" ({self.cached_tokens:,} cached by the server)" if self.cached_tokens else ""
+        by_server = "that a server can cache" if self.unsent else "cached by the server"
+        cached = f" ({self.cached_tokens:,} {by_server})" if self.cached_tokens else ""
         tokens = f"{self.prompt_tokens:,} tokens in{cached} and {self.completion_tokens:,} out"
         text = f"{requests}{again}, {'about ' * self.estimated}{tokens}."
         if self.from_cache:

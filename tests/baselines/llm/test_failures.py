@@ -77,6 +77,29 @@ def test_retries_are_bounded(server, chats, match, response, told, most_calls):
     assert len(server.bodies) == most_calls
 
 
+@pytest.mark.parametrize("response", ["hang up", (503, "Loading model", {})])
+def test_a_server_that_goes_down_in_mid_run_is_waited_for_longer(server, chats, match, response):
+    chats(2)
+    server.script = [None, *[response] * 8]
+    assert match().labelled == ["s0", "s1"]
+
+
+def test_an_account_that_runs_out_in_mid_run_stops_it_and_keeps_what_was_paid_for(server, chats, match):
+    chats(40)
+    server.script = [None] * 5
+    server.respond = lambda body: error(402, "Insufficient Balance")
+    assert "Used 5 requests" in match("--concurrency", 2, status=1).output and len(server.bodies) <= 7
+    assert "Expect 35 requests" in match("--dry-run").output
+
+
+def test_a_model_that_never_gives_a_valid_reply_is_not_paid_for_the_whole_corpus(server, chats, match, monkeypatch):
+    monkeypatch.setattr("qads.dataset.parallel.batches._BATCH_RECORDS", 5)
+    monkeypatch.setattr("qads.baselines.llm.client._REQUESTS_TO_GIVE_UP", 5)
+    chats(20)
+    server.respond = lambda body: completion("no")
+    assert "none of the first 5 requests" in match("--attempts", 1, status=1).output and len(server.bodies) == 5
+
+
 @pytest.mark.parametrize(
     "response",
     [
@@ -145,6 +168,12 @@ def test_thinking_and_wrapping_are_left_out(server, chats, match, response):
     assert match().labelled == ["s0"] and len(server.bodies) == 1
 
 
+def test_a_draft_in_thinking_that_was_cut_off_is_no_labelling(server, chats, match):
+    chats(1)
+    server.respond = lambda body: completion(f"<think>Perhaps {GOOD}. But wait", "length")
+    assert match().labelled == []
+
+
 @pytest.mark.parametrize(
     ("reply", "reason"),
     [
@@ -189,6 +218,15 @@ def test_a_prompt_that_was_silently_truncated_stops_the_run_and_its_reply_is_not
     server.respond = lambda body: completion(by_rule(body), prompt_tokens=2048)
     assert "OLLAMA_CONTEXT_LENGTH" in match("--rules", "rules.txt", status=1).output
     assert "Expect 2 requests" in match("--rules", "rules.txt", "--dry-run").output
+
+
+def test_a_truncated_prompt_among_whole_ones_costs_only_itself(server, chats, match):
+    chats(3)
+    Path("rules.txt").write_text("A long rule. " * 2000)
+    server.respond = for_parcel(1, completion(GOOD, prompt_tokens=2048))
+    for _ in range(2):
+        result = match("--rules", "rules.txt")
+        assert result.labelled == ["s0", "s2"] and "OLLAMA_CONTEXT_LENGTH" in result.output
 
 
 def test_neither_a_redirect_nor_a_proxy_takes_the_text_elsewhere(server, chats, match, monkeypatch):

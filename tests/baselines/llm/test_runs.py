@@ -1,6 +1,8 @@
 """The cache, the cap, previews and batch files, and each command that takes a language model."""
 
 import json
+import re
+import signal
 import threading
 from pathlib import Path
 
@@ -51,6 +53,19 @@ def test_a_killed_run_goes_on_where_it_was(server, chats, match):
     assert len(result.labelled) == 6 and "Used 3 requests" in result.output
 
 
+def test_an_interrupted_run_waits_for_what_will_be_billed_until_it_is_interrupted_again(server, chats):
+    chats(1)
+    ended = threading.Event()
+    server.respond = lambda body: ended.wait(120) and None
+    with started(*QADS, "match", "in.jsonl", "--model", "llm:tiny:1b") as process:
+        wait_for(lambda: server.bodies)
+        process.send_signal(signal.SIGTERM)
+        assert any(b"Waiting to cache" in line for line in process.stderr)
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(60) == 128 + signal.SIGTERM
+    ended.set()
+
+
 def test_requests_run_at_once_after_the_first(server, chats, match):
     chats(9)
     together = threading.Barrier(4, timeout=30)
@@ -70,7 +85,7 @@ def test_a_dry_run_counts_what_is_not_cached_and_writes_nothing(server, chats, m
     match()
     Path("out.jsonl").unlink()
     chats(5)
-    assert "Expect 3 requests, about 1," in match("--dry-run").output
+    assert re.search(r"Expect 3 requests, about 1,\d+ tokens in \(1,\d+ that a server can", match("--dry-run").output)
     assert len(server.bodies) == 2 and not Path("out.jsonl").exists()
 
 
@@ -100,6 +115,13 @@ def test_batch_files_go_round_until_every_reply_is_valid(server, chats, match):
     assert "this is a request" in match("--read-replies", "requests.jsonl", status=1).output
     assert "the same options" in match("--read-replies", "replies.jsonl", "--param", "seed=1", status=1).output
     assert server.bodies == []
+
+
+def test_a_batch_file_past_openais_limit_is_warned_of(chats, match, monkeypatch):
+    monkeypatch.setattr("qads.baselines.llm.batch_files.MAX_REQUESTS", 2)
+    for count in 2, 3:
+        chats(count)
+        assert ("split it" in match("--write-requests", "requests.jsonl").output) == (count > 2)
 
 
 def test_evaluate_counts_a_missing_labelling_as_wrong_and_warns_of_examples(server, chats, qads):
