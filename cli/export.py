@@ -19,13 +19,15 @@ if TYPE_CHECKING:
 @click.option("--asker", metavar="ROLE", help="qa: keep only this role's questions. chat: the role that is the user.")
 @click.option("--min-score", type=click.FloatRange(0, 1), metavar="P", help="qa: leave out less certain predictions.")
 @click.option("--keep-unanswered", is_flag=True, default=None, help="qa: give unanswered questions a row too.")
-@click.option("--keep-rituals", is_flag=True, default=None, help='qa: keep questions such as "Anything else?".')
+@click.option("--no-rituals", is_flag=True, help='qa: leave out questions such as "Anything else?".')
 @click.option("--meta", multiple=True, metavar="FIELD", help="qa: add this field of meta as a column; may be repeated.")
 @click.option("--no-id", is_flag=True, help="chat: write only `messages`, as OpenAI's fine-tuning takes them.")
 @no_history
 @max_distance
 @reads_records()
-def command(records: Corpus, to: str, output: str | None, no_history: bool, no_id: bool, **options: Any) -> None:
+def command(
+    records: Corpus, to: str, output: str | None, no_history: bool, no_id: bool, no_rituals: bool, **options: Any
+) -> None:
     """Write records in another tool's format.
 
     \b
@@ -40,11 +42,8 @@ def command(records: Corpus, to: str, output: str | None, no_history: bool, no_i
 
     \b
     Example:
-      qads export matched.jsonl --to qa --min-score 0.6 -o questions.xlsx
+      qads export matched.jsonl --to qa --no-rituals --meta product -o questions.xlsx
     """
     given = {name: value for name, value in options.items() if value not in (None, ())}
-    if no_history:
-        given["history"] = False
-    if no_id:
-        given["ids"] = False
+    given |= {name: False for name, off in [("history", no_history), ("ids", no_id), ("rituals", no_rituals)] if off}
     note(str(export(records, output, to=to, **given)))

@@ -33,11 +33,11 @@ def write_qa(
     asker: str | None = None,
     min_score: float = 0,
     keep_unanswered: bool = False,
-    keep_rituals: bool = False,
+    rituals: bool = True,
     meta: str | Iterable[str] = (),
 ) -> Tally:
     wanted = QaRows(
-        asker=asker, min_score=min_score, keep_unanswered=keep_unanswered, keep_rituals=keep_rituals, meta=_names(meta)
+        asker=asker, min_score=min_score, keep_unanswered=keep_unanswered, rituals=rituals, meta=_names(meta)
     )
     tally = Tally(dropped=wanted.dropped)
     _write_rows(_rows(records, wanted, tally), list(wanted.meta_columns), path)
@@ -50,13 +50,13 @@ def qa_frame(
     asker: str | None = None,
     min_score: float = 0,
     keep_unanswered: bool = False,
-    keep_rituals: bool = False,
+    rituals: bool = True,
     meta: str | Iterable[str] = (),
 ) -> "DataFrame":
     import pandas as pd
 
     wanted = QaRows(
-        asker=asker, min_score=min_score, keep_unanswered=keep_unanswered, keep_rituals=keep_rituals, meta=_names(meta)
+        asker=asker, min_score=min_score, keep_unanswered=keep_unanswered, rituals=rituals, meta=_names(meta)
     )
     rows = list(_rows(records, wanted, Tally()))
     return pd.DataFrame(rows, columns=[*COLUMNS, *wanted.meta_columns]).astype({"score": float})

@@ -21,7 +21,7 @@ class QaRows:
     asker: str | None = None
     min_score: float = 0
     keep_unanswered: bool = False
-    keep_rituals: bool = False
+    rituals: bool = True
     meta: tuple[str, ...] = ()
     dropped: Counter[str] = field(default_factory=Counter)
 
@@ -41,7 +41,7 @@ class QaRows:
         if labelling is None:
             return
         scores = labelling.scores if session.source == "prediction" else None
-        rituals = () if self.keep_rituals else meta.RITUALS.get(labelling) or ()
+        unwanted = () if self.rituals else meta.RITUALS.get(labelling) or ()
         further = self.meta_columns if self.meta else {}
         answers: dict[int, list[int]] = {turn: [] for turn, tag in enumerate(labelling.tags) if tag == "Q"}
         for answer, question in labelling.all_links:
@@ -50,7 +50,7 @@ class QaRows:
             sure = [turn for turn in linked if scores[turn] >= self.min_score] if scores and self.min_score else linked
             if self.asker is not None and roles[question] != self.asker:
                 self.dropped["questions of other roles"] += 1
-            elif question in rituals:
+            elif question in unwanted:
                 self.dropped["ritual questions"] += 1
             elif not linked and not self.keep_unanswered:
                 self.dropped["unanswered questions"] += 1

@@ -39,13 +39,13 @@ FORMATS = {
     "hf": "hf:export_hf",
     "jia": "jia:write_jia",
 }
-_NEGATED = {"history": "--no-history", "ids": "--no-id"}
+_NEGATED = {"history": "--no-history", "ids": "--no-id", "rituals": "--no-rituals"}
 
 
 def export(records: Iterable["Record"], path: str | PathLike[str] | None, *, to: str, **options: Any) -> Tally:
     """Write the records in another tool's format. A `path` of None is standard output.
 
-    The options are `asker`, `min_score`, `keep_unanswered`, `keep_rituals` and `meta` (names of fields) for qa;
+    The options are `asker`, `min_score`, `keep_unanswered`, `rituals` and `meta` (names of fields) for qa;
     `asker` and `ids` for chat; and `history` and `max_distance` for hf and jia.
     """
     if to not in FORMATS:

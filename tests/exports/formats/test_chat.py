@@ -42,3 +42,11 @@ def test_datasets_loads_it(tmp_path):
     export([session("PD", texts=["在吗", "在"])], tmp_path / "chat.jsonl", to="chat")
     [row] = datasets.Dataset.from_json(str(tmp_path / "chat.jsonl"), cache_dir=tmp_path / "cache")
     assert row["messages"] == [{"role": "user", "content": "在吗"}, {"role": "assistant", "content": "在"}]
+
+
+def test_a_chats_system_message_is_its_prompt_and_a_tables_column_is_not(qads):
+    table = "session,role,text,system\n1,customer,Why?,Windows 11\n1,agent,Because,Windows 11\n"
+    records = qads("import", "-", "--from", "csv", input=table).stdout
+    assert "Windows 11" in records and "Windows 11" not in qads("export", "-", "--to", "chat", input=records).stdout
+    chat = {"messages": [{"role": role, "content": "Hi"} for role in ("system", "user", "assistant")]}
+    assert json.loads(qads("export", "-", "--to", "chat", "--no-id", input=json.dumps(chat)).stdout) == chat

@@ -3,7 +3,7 @@ import json
 import datasets
 import pytest
 
-from qads.dataset import write_records
+from qads.dataset import read_records, write_records
 from qads.exports.formats.hf import front_matter, write_hf
 from qads.exports.formats.registry import export
 from qads.schemas import Labelling, OutputError, Post
@@ -61,3 +61,18 @@ def test_someone_elses_readme_is_not_replaced(tmp_path):
     with pytest.raises(OutputError, match="another folder"):
         export([session("PD")], tmp_path, to="hf")
     assert list(contents(tmp_path).values()) == [b"My notes"]
+
+
+def test_a_second_export_leaves_none_of_the_first_and_all_of_the_users(tmp_path):
+    write_hf({name: [session("PD", "Q A0", id=name)] for name in ("train", "test")}, tmp_path)
+    (tmp_path / "data/sessions/notes.txt").write_text("mine")
+    export([session("PD", id="new")], tmp_path, to="hf")
+    assert set(map(str, contents(tmp_path))) == {"README.md", "data/sessions/train.parquet", "data/sessions/notes.txt"}
+    assert [record.id for record in read_records(tmp_path / "data/sessions/train.parquet")] == ["new"]
+
+
+def test_also_answers_reach_the_sessions_and_the_rows_but_not_the_pairs(tmp_path, load):
+    export([record := session("PDP", "Q Q>0 A1")], tmp_path / "hf", to="hf")
+    assert list(read_records(tmp_path / "hf")) == [record]
+    assert load("qa")["train"]["answer_turns"] == [[1], [2]]
+    assert [(pair["question"], pair["candidate"]) for pair in load("pairs")["train"]] == [(1, 2)]

@@ -38,3 +38,9 @@ def test_a_corpus_that_is_split_already_is_left_whole(tmp_path):
     texts = ["宝宝 能 吃 蛋黄 吗 , 要 等 多 久", "现在不行"]
     export([session("PD", texts=texts)], tmp_path / "train.json", to="jia")
     assert json.loads((tmp_path / "train.json").read_text())["data"][0]["sent"] == texts
+
+
+def test_also_answers_stand_beside_the_papers_labels_and_import_back(tmp_path):
+    export([record := session("PDP", "Q Q>0 A1")], tmp_path / "train.json", to="jia")
+    assert json.loads((tmp_path / "train.json").read_text())["data"][0]["label"] == ["Q1", "Q2", "A2"]
+    assert list(read_records(tmp_path / "train.json")) == [record]

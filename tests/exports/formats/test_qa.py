@@ -5,7 +5,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from qads.dataset import write_records
+from qads.dataset import read_records, write_records
 from qads.exports.formats.registry import export
 from qads.schemas import DataError, UsageError
 from tests.builders import labelling, session
@@ -91,6 +91,7 @@ def test_a_formula_stays_text_in_a_workbook(tmp_path):
     [
         ("qa.jsonl", "Q A0", {"asker": "patient"}, DataError, "one of P, D"),
         ("qa.parquet", None, {}, DataError, "qads match"),
+        ("qa.csv", "Q A0", {"meta": "product"}, DataError, "no record has the field product"),
         ("qa.docx", "Q A0", {}, UsageError, ".csv"),
         ("qa.jsonl", "Q A0", {"history": False}, UsageError, "no use for --no-history"),
     ],
@@ -106,3 +107,36 @@ def test_the_command_says_what_it_left_out(qads, tmp_path, predicted):
     result = qads("export", tmp_path / "in.jsonl", "--to", "qa", "--asker", "P", "--min-score", 0.7)
     assert json.loads(result.stdout)["answer"] == "太早了"
     assert "1 answers under the score" in result.stderr
+
+
+@pytest.mark.parametrize("from_file", [False, True])
+def test_a_turn_that_also_asks_is_an_answer(tmp_path, from_file):
+    write_records(records := [session("PDDP", "Q Q>0 A0 A1", texts=list("abcd"))], tmp_path / "in.jsonl")
+    found, _ = rows(tmp_path, read_records(tmp_path / "in.jsonl") if from_file else records)
+    assert [(row["question"], row["answer"]) for row in found] == [("a", "b\nc"), ("b", "d")]
+
+
+def test_rituals_are_left_out_on_request(qads, tmp_path, predicted):
+    predicted.prediction.meta["rituals"] = [1]
+    write_records([predicted], tmp_path / "in.jsonl")
+    assert len(qads("export", tmp_path / "in.jsonl", "--to", "qa").stdout.splitlines()) == 2
+    result = qads("export", tmp_path / "in.jsonl", "--to", "qa", "--no-rituals")
+    assert json.loads(result.stdout)["question_turn"] == 0 and "1 ritual questions" in result.stderr
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "csv", "xlsx", "parquet"])
+def test_fields_of_meta_become_columns(qads, tmp_path, predicted, kind):
+    predicted.meta = {"product": "=奶粉", "source": "shop", "order": 10**20}
+    predicted.turns[0].meta = {"time": "09:30"}
+    write_records([predicted], tmp_path / "in.jsonl")
+    fields = [word for field in ("product", "meta.source", "time", "order") for word in ("--meta", field)]
+    qads("export", tmp_path / "in.jsonl", "--to", "qa", *fields, "-o", out := tmp_path / f"qa.{kind}")
+    table = {
+        "jsonl": lambda: pd.DataFrame(map(json.loads, out.read_bytes().splitlines())),
+        "csv": lambda: pd.read_csv(out, dtype=str).replace("'=奶粉", "=奶粉"),
+        "xlsx": lambda: pd.read_excel(out, engine="openpyxl", dtype=str),
+        "parquet": lambda: pd.read_parquet(out),
+    }[kind]()
+    assert list(table.columns[-4:]) == ["product", "meta.source", "time", "order"]
+    assert list(map(str, table.iloc[0, -4:])) == ["=奶粉", "shop", "09:30", str(10**20)]
+    assert table.source[1] == "prediction" and pd.isna(table.time[1])
