@@ -207,10 +207,14 @@ def _naming_faults(path: PathLike) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        if error.filename and Path(str(error.filename)).is_relative_to(os.path.realpath(path)):
-            inner = Path(str(error.filename)).relative_to(os.path.realpath(path))
+        cause, target = _cause(error), Path(os.path.realpath(path))
+        failed = Path(os.path.realpath(str(error.filename or path)))
+        if failed.is_relative_to(target):
+            inner = failed.relative_to(target)
             path = path if inner.name.startswith(".") or not inner.name else Path(path, inner)
-        raise OutputError(f"cannot write {_final_name(Path(path)) or path}: {_cause(error)}") from None
+        elif not (target.is_relative_to(failed) or failed.name.startswith(".") or _final_name(failed)):
+            cause = f"{error.filename}: {error.strerror}"  # Some other file, which the work needed.
+        raise OutputError(f"cannot write {_final_name(Path(path)) or path}: {cause}") from None
 
 
 def _cause(error: OSError) -> str:

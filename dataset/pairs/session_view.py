@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Annotated, Any, Literal, NamedTuple, cast
 
 import msgspec
+import orjson
 from msgspec import Meta
 
 from qads.dataset.io.input import Entry
@@ -50,7 +51,7 @@ def parse_view(entry: Entry) -> SessionView | Record | DataError:
         except (ValueError, RecursionError):
             return check_entry(entry)
         roles = [turn.role for turn in session.turns]
-        if _labellings_are_valid(session, roles):
+        if _labellings_are_valid(session, roles) and _meta_is_shallow(session):
             chosen, source = chosen_labelling(session.gold, session.annotations, session.prediction)
             texts = [turn.text for turn in session.turns]
             return SessionView(session.id, roles, texts, cast(Labelling, chosen), source, session.meta, session.turns)
@@ -92,6 +93,16 @@ class _Session(_Part):
 
 
 _decode = msgspec.json.Decoder(_Session).decode
+
+
+def _meta_is_shallow(session: _Session) -> bool:
+    """msgspec reads deeper `meta` than can be written. orjson gives up a little before pydantic does."""
+    parts = [session, *session.annotations, session.gold, session.prediction, *session.turns]
+    try:
+        orjson.dumps([[[[[part.meta for part in parts if part and part.meta]]]]])
+    except TypeError:
+        return False
+    return True
 
 
 def _labellings_are_valid(session: _Session, roles: Sequence[str]) -> bool:

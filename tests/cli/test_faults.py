@@ -102,16 +102,25 @@ def test_a_closed_pipe(command):
         assert (process.stderr.read(), process.wait(60)) == (b"", 0)
 
 
-@pytest.mark.parametrize("command", ["import in.jsonl -o out/old.jsonl", "export in.jsonl --to hf -o out/hf"])
-def test_an_unwritable_folder(folder, command):
+@pytest.mark.parametrize(
+    ("command", "mode"),
+    [
+        ("import in.jsonl -o out/old.jsonl", 0o555),
+        ("export in.jsonl --to hf -o out/hf", 0o555),
+        ("export in.jsonl --to hf -o out/hf", 0o000),
+        ("import out/old.jsonl", 0o000),
+    ],
+)
+def test_a_folder_that_may_not_be_written_or_entered(folder, command, mode):
     def as_a_plain_user():
         if os.geteuid() == 0:
-            ctypes.CDLL(None).prctl(24, 1, 0, 0, 0)  # PR_CAPBSET_DROP of CAP_DAC_OVERRIDE: root obeys modes too.
+            for capability in 1, 2:  # Without CAP_DAC_OVERRIDE and CAP_DAC_READ_SEARCH, root obeys modes too.
+                ctypes.CDLL(None).prctl(24, capability, 0, 0, 0)  # PR_CAPBSET_DROP
 
-    folder.chmod(0o555)
+    folder.chmod(mode)
     result = run(command, as_a_plain_user)
     folder.chmod(0o755)
-    assert result.returncode == 1 and "permission denied" in result.stderr
+    assert result.returncode == 1 and "permission denied" in result.stderr.lower()
     assert untouched(folder)
 
 
@@ -159,3 +168,18 @@ def test_pairs_at_the_limits_fit_under_the_cap(tmp_path):
     (tmp_path / "in.jsonl").write_text("".join(dialogue(2000, id=id) for id in "abcdefgh"), encoding="utf-8")
     run("build-pairs in.jsonl --no-history -o pairs.parquet", limit(resource.RLIMIT_DATA, 3 * MEMORY))
     assert pq.read_metadata(tmp_path / "pairs.parquet").num_rows == 8_000_000
+
+
+@pytest.mark.parametrize("command", ["import -o out/old.jsonl", "split -o out"])
+def test_a_record_that_no_command_could_read_back_is_not_written(qads, tmp_path, folder, command):
+    rows = "".join(f"1,{'PD'[turn % 2]},{'字' * 19_000}\n" for turn in range(300))
+    (tmp_path / "long.csv").write_text(f"session,role,text\n{rows}", encoding="utf-8")
+    assert "the limit is 16 MB" in qads(*command.split(), "long.csv", status=1).stderr
+    assert untouched(folder)
+
+
+@pytest.mark.parametrize("command", ["import", "build-pairs", "export --to qa --meta x"])
+@pytest.mark.parametrize("depth", [260, 5000])
+def test_meta_that_nests_too_deeply_is_refused_by_either_parser(qads, command, depth):
+    line = dialogue(2).replace('"gold"', '"meta": {"x": ' + "[" * depth + "]" * depth + '}, "gold"')
+    assert "too deeply" in qads(*command.split(), "-", input=line, status=1).stderr

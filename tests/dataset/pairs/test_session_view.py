@@ -50,3 +50,12 @@ def test_it_accepts_and_refuses_what_a_session_does(record, field, random):
         assert str(quick) == str(full)
     else:
         assert values(view_of(quick, "")) == values(view_of(full, ""))
+
+
+@pytest.mark.parametrize("place", ["record", "turn", "gold"])
+def test_it_refuses_the_depths_of_meta_that_a_session_does(place):
+    for depth in range(240, 270):
+        record = {"id": "s", "turns": [turn := {"role": "P", "text": ""}], "gold": (gold := {"tags": ["O"]})}
+        {"record": record, "turn": turn, "gold": gold}[place]["meta"] = {"x": json.loads("[" * depth + "]" * depth)}
+        entry = Entry("here", json.dumps(record))
+        assert isinstance(parse_view(entry), DataError) == isinstance(check_entry(entry), DataError), depth
