@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     help="How to adjudicate. [default: as the gold in IN was, or else vote]",
 )
 @click.option("--cleaning", metavar="FILE", help="What `qads clean --report` saved, for the card.")
+@click.option("--predictions", multiple=True, metavar="FILE", help="Your model's, for the card; may be repeated.")
 @split.ratio
 @options.seed
 @split.keep
@@ -35,18 +36,21 @@ def command(records: Corpus, output: str, no_history: bool, as_json: bool, html:
     """Build a dataset: splits, pairs, a card and a report.
 
     Adjudicates and splits sessions or posts, measures agreement and scores the baselines. Records without complete
-    gold are left out and counted. Annotators appear only under pseudonyms.
+    gold are left out and counted. Annotators appear only under pseudonyms, and other personal details get a warning.
 
     \b
     Example:
       qads build labelled.jsonl -o dataset
       qads build grown.jsonl -o dataset --keep dataset
+      qads build labelled.jsonl -o dataset --predictions my-model.csv
     """
+    from qads.dataset.io.output import written_together
     from qads.exports.release.build import build_dataset
     from qads.exports.release.card import write_dataset_page
 
-    report = build_dataset(records, output, history=not no_history, **settings)
-    if html:
-        write_dataset_page(report, html)
+    with written_together(html):
+        report = build_dataset(records, output, history=not no_history, **settings)
+        if html:
+            write_dataset_page(report, html)
     print_report(report, as_json)
     note(f"Built {report.stats.counts['records']:,} {report.of} in {output}; open {Path(output, 'report.html')}.")

@@ -14,7 +14,7 @@ from qads.cli.terminal import plain, print_report
 @click.command("demo")
 @click.argument("folder", metavar="[DIR]", default="qads-demo")
 def command(folder: str) -> None:
-    """Build a dataset from the bundled sample.
+    """Build a dataset and a FAQ from the bundled sample.
 
     The sample is 30 invented dialogues in Chinese and English, each with three labellings that a model made.
     DIR is qads-demo unless given.
@@ -26,7 +26,8 @@ def command(folder: str) -> None:
     from qads.exports.release.demo import SAMPLE, build_demo
 
     print_report(build_demo(folder), as_json=False)
-    click.echo(plain(f"Built the sample in {folder}. Open {Path(folder, 'report.html')} to see the report.\n"))
+    report, faq = Path(folder, "report.html"), Path(folder, "faq.html")
+    click.echo(plain(f"Built the sample in {folder}. Open {report} to see the report, and {faq} to see its FAQ.\n"))
     install = "" if find_spec("label_studio") else ' (first, in the qads checkout:  pip install ".[studio]")'
     words = [_program(), "annotate", "serve", str(Path(folder, SAMPLE.name)), "--project", "demo"]
     click.echo(f"To label the sample yourself in Label Studio{install}:")

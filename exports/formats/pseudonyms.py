@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from itertools import count
 from typing import Any, TypeVar
 
+from qads.annotate.disputes import Labeller
 from qads.schemas.records import Labelling, Post, Session
 
 R = TypeVar("R", bound=Session | Post)
 
 _PSEUDONYM = re.compile(r"annotator-\d+")
-# These say how a labelling was made, and a reader must still be able to tell a model's labels from a person's.
-_NOT_A_PERSON = re.compile(r"vote|weighted|single|imported|unknown|model(-[\w-]+)?|llm:[^@]+")
+_METHODS = {"vote", "weighted", "single", "imported", "unknown"}
 _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+", re.ASCII)
 
 
@@ -24,17 +24,30 @@ class Pseudonyms:
 
     def __init__(self, names: Iterable[str] = ()) -> None:
         self._given: dict[str, str] = {}
+        self._taken: set[str] = set()
+        self._unused = (name for number in count(1) if (name := f"annotator-{number}") not in self._taken)
+        self._by_address: dict[str, str] = {}  # In lower case.
+        self._unusual_addresses: dict[re.Pattern[str], str] = {}  # Those that `_ADDRESS` would not find whole.
         for name in sorted(set(names), key=lambda name: (not _PSEUDONYM.fullmatch(name), name)):
             self.name(name)
 
     def name(self, real: str) -> str:
-        if _NOT_A_PERSON.fullmatch(real):
+        """A method or a model keeps its name, so that a reader can tell its labels from a person's."""
+        if real in _METHODS or Labeller.named(real) != Labeller.PERSON:
             return real
         if real not in self._given:
-            taken = set(self._given.values())
-            free = next(name for number in count(1) if (name := f"annotator-{number}") not in taken)
-            self._given[real] = real if _PSEUDONYM.fullmatch(real) and real not in taken else free
+            pseudonym = real if _PSEUDONYM.fullmatch(real) and real not in self._taken else next(self._unused)
+            self._given[real] = pseudonym
+            self._taken.add(pseudonym)
+            if _ADDRESS.fullmatch(real):
+                self._by_address.setdefault(real.lower(), pseudonym)
+            elif "@" in real.strip("@"):
+                self._unusual_addresses[re.compile(re.escape(real), re.IGNORECASE)] = pseudonym
         return self._given[real]
+
+    def named_in(self, text: str) -> bool:
+        """Whether an annotator's real name is part of the text."""
+        return any(real.lower() in text.lower() for real, given in self._given.items() if real != given)
 
     def record(self, record: R) -> R:
         """A copy with pseudonyms in each labelling, and for annotators' addresses in the other `meta`."""
@@ -44,7 +57,7 @@ class Pseudonyms:
         changes = {
             "annotations": [self._labelling(labelling, self.name(labelling.by)) for labelling in record.annotations],
             "gold": record.gold and self._labelling(record.gold, self.name(record.gold.by)),
-            "prediction": prediction and self._labelling(prediction, self._within(prediction.by, True)),
+            "prediction": prediction and self._labelling(prediction, self._predictor(prediction.by)),
             "meta": self._within(record.meta, False),
         }
         if isinstance(record, Session):
@@ -57,6 +70,9 @@ class Pseudonyms:
     def _labelling(self, labelling: Labelling, by: str) -> Labelling:
         return labelling.model_copy(update={"by": by, "meta": self._within(labelling.meta, True)})
 
+    def _predictor(self, by: str) -> str:
+        return by if Labeller.named(by) != Labeller.PERSON else self._within(by, True)
+
     def _within(self, value: Any, of_labelling: bool) -> Any:
         """A labelling's `meta` can only name annotators; a record's is the user's, where `Li` may be anyone."""
         if isinstance(value, dict):
@@ -65,6 +81,14 @@ class Pseudonyms:
             return [self._within(item, of_labelling) for item in value]
         if not isinstance(value, str):
             return value
-        if not of_labelling:
-            return _ADDRESS.sub(lambda found: self._given.get(found[0], found[0]), value)
-        return self._given.get(value) or _ADDRESS.sub(lambda found: self.name(found[0]), value)
+        if of_labelling and value in self._given:
+            return self._given[value]
+        return self._without_addresses(value, of_labelling) if "@" in value else value
+
+    def _without_addresses(self, text: str, strangers_too: bool) -> str:
+        def replaced(found: re.Match[str]) -> str:
+            return self._by_address.get(found[0].lower()) or (self.name(found[0]) if strangers_too else found[0])
+
+        for address, pseudonym in self._unusual_addresses.items():
+            text = address.sub(pseudonym, text)
+        return _ADDRESS.sub(replaced, text)

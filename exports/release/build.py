@@ -20,6 +20,7 @@ from qads.dataset.splits.writer import write_splits
 from qads.exports.formats.hf import DATA_FILES, refuse_foreign_card, write_hf
 from qads.exports.formats.pseudonyms import Pseudonyms
 from qads.exports.release.card import MARK, write_card, write_dataset_page
+from qads.exports.release.privacy import PrivacyCheck
 from qads.exports.release.report import BuildReport, Provenance
 from qads.schemas.errors import DataError
 from qads.schemas.parsing import dump_record
@@ -48,36 +49,40 @@ def build_dataset(
     cleaning: PathLike | None = None,
     history: bool = True,
     max_distance: int | None = None,
+    predictions: PathLike | Iterable[PathLike] = (),
 ) -> BuildReport:
     """Adjudicate and split sessions or posts, and write the splits, pairs, Parquet files, card and `report.html`.
 
     `method` is that of `adjudicate`; by default it is the one that made the records' gold, or else the vote.
-    `cleaning` is the file that `qads clean --report` saved. Annotators get pseudonyms in every file.
+    `cleaning` is the file that `qads clean --report` saved. `predictions` are files as `evaluate` takes them, to be
+    scored beside the baselines. Annotators get pseudonyms in every file; other personal details get a warning.
     """
     records = as_records(records)
     refuse_foreign_card(folder, MARK, "build")
     cleaned = read_report(cleaning).summary() if cleaning else None
-    provenance = Provenance()
+    provenance, privacy = Provenance(), PrivacyCheck()
     with output_folder(folder, stale=_OPTIONAL_FILES) as draft, spooling() as spool:
         of, names, earlier_method = _set_aside(records, spool)
         method = method or earlier_method
-        published = _published(spool, names, method, provenance)
+        published = map(privacy.see, _published(spool, names, method, provenance))
         splits = write_splits(published, draft, ratio=ratio, seed=seed, keep=keep, group_by=group_by)
         if provenance.left_out:
             log.warning("left out %d %s without complete gold", provenance.left_out, of)
         parts: dict[str, Corpus] = {
             name: read_records(draft / f"{name}.jsonl") for name in SPLITS if splits.sizes[name]
         }
+        scored_on = next(name for name in ("test", "dev", "train") if name in parts)
+        evaluation = evaluate(parts[scored_on], _BASELINES[of], predictions=predictions, seed=seed)
         rows = write_hf(parts, draft, history=history, max_distance=max_distance)
         for name in SPLITS if of == "sessions" else ():
             write_pairs(parts.get(name, ()), draft / f"pairs/{name}.jsonl", history=history, max_distance=max_distance)
-        scored_on = next(name for name in ("test", "dev", "train") if name in parts)
         report = BuildReport(
             title=title,
             of=of,
-            inputs=[path.name for path in records.paths] if isinstance(records, Corpus) else [],
+            inputs=_file_names(records, names),
             skipped=records.skipped if isinstance(records, Corpus) else 0,
             provenance=provenance,
+            privacy=privacy,
             cleaning=cleaned or count_table(provenance.cleaning),
             cleaning_complete=cleaned is not None,
             stats=corpus_stats(chain(*parts.values())),
@@ -85,12 +90,14 @@ def build_dataset(
             splits=splits,
             rows=rows,
             scored_on=scored_on,
-            evaluation=evaluate(parts[scored_on], _BASELINES[of], seed=seed),
+            evaluation=evaluation,
+            baselines=_BASELINES[of],
             settings={"method": method, "history": history, "max_distance": max_distance},
             checksums=_checksums(draft),
         )
         write_card(report, draft / "README.md")
         write_dataset_page(report, draft / "report.html")
+    privacy.warn()
     return report
 
 
@@ -119,6 +126,12 @@ def _published(spool: Spool, names: Pseudonyms, method: str, provenance: Provena
             f"none of the {len(spool):,} records has complete gold, or annotations that cover it; label them with "
             "`qads annotate`, or get a model's question-answer rows with `qads match` and `qads export --to qa`"
         )
+
+
+def _file_names(records: Iterable[Record], names: Pseudonyms) -> list[str]:
+    """None of them if one would give away an annotator, whose files are often named for them."""
+    files = [path.name for path in records.paths] if isinstance(records, Corpus) else []
+    return [] if any(map(names.named_in, files)) else files
 
 
 def _checksums(folder: Path) -> dict[str, str]:

@@ -18,10 +18,13 @@ _ROWS = 20
 
 
 def write_card(report: BuildReport, path: PathLike) -> None:
+    fields = {"pretty_name": report.title, "task_categories": ["question-answering"]}
+    if report.provenance.model_labelled:
+        fields["annotations_creators"] = ["machine-generated"]
     write_template(
         "card.md",
         path,
-        front_matter=front_matter(report.rows, pretty_name=report.title, task_categories=["question-answering"]),
+        front_matter=front_matter(report.rows, **fields),
         mark=MARK,
         report=report,
         lead=_lead(report),
@@ -44,21 +47,22 @@ def _lead(report: BuildReport) -> list[str]:
         f"{counts['records']:,} {report.of} with {counts['questions']:,} questions.",
         f"There are {counts['links']:,} links, each {links}.",
     ]
+    if counts["also_answers"]:
+        lead.append(f"Another {counts['also_answers']:,} are from a turn that both answers and asks.")
     if modelled:
-        which = "All" if modelled == counts["records"] else f"{modelled:,}"
-        lead.append(f"{which} {report.of} are model-labelled: their labels are a model's, and not people's.")
+        which = f"All {report.of}" if modelled == counts["records"] else f"{modelled:,} of the {report.of}"
+        lead.append(f"{which} are model-labelled: their labels are a model's, and not people's.")
     return lead + [f"Warning: {warning}." for warning in report.evaluation.warnings]
 
 
 def _sections(report: BuildReport, details: bool) -> list[Section]:
-    scored = f"The models that come with qads, scored on {report.scored_on} as they are, without retraining."
     return [
         Section("Source", list(_source(report))),
         Section("Labels", list(_labels(report))),
         Section("Agreement", list(_agreement(report, details))),
         Section("Corpus", stats_blocks(report.stats)),
         Section("Splits", [table._replace(title="Records in each split") for table in report.splits.tables()]),
-        Section("Baselines", [scored, *evaluation_blocks(report.evaluation)]),
+        Section("Baselines", [_about_scores(report), *evaluation_blocks(report.evaluation)]),
         Section("Build", list(_build(report))),
     ]
 
@@ -71,21 +75,31 @@ def _source(report: BuildReport) -> Iterator[Block]:
         )
     else:
         yield _counted("Sources", ["Source", "Records"], {k or "not stated": n for k, n in provenance.sources.items()})
-    if not report.cleaning.rows:
-        yield "No cleaning is recorded, so the text may hold site notices, personal details and duplicates."
-    elif report.cleaning_complete:
-        yield report.cleaning._replace(note="Over the whole corpus that was cleaned, labelled or not.")
-    else:
-        yield report.cleaning._replace(note="In the published records. Records that cleaning dropped are not counted.")
+    yield from _cleaning(report)
     if provenance.left_out:
         yield f"Left out {provenance.left_out:,} {report.of} without complete gold."
     if report.skipped:
         yield f"Skipped {report.skipped:,} invalid records."
 
 
+def _cleaning(report: BuildReport) -> Iterator[Block]:
+    if report.cleaning_complete:
+        yield report.cleaning._replace(note="Over the whole corpus that was cleaned, labelled or not.")
+        return
+    cleaned, records = report.provenance.cleaned, report.stats.counts["records"]
+    if report.cleaning.rows:
+        yield report.cleaning._replace(note="In the published records. Records that cleaning dropped are not counted.")
+    elif cleaned == records:
+        yield f"The {report.of} were cleaned, which changed nothing in them."
+    if cleaned < records:
+        which = f" for {records - cleaned:,} of the {report.of}" if cleaned else ""
+        yield f"No cleaning is recorded{which}, so the text may hold site notices, personal details and duplicates."
+
+
 def _labels(report: BuildReport) -> Iterator[Block]:
     provenance, outcomes = report.provenance, report.provenance.outcomes
     labellers = {name + " (a model)" * (name in provenance.models): n for name, n in provenance.labellers.items()}
+    labellers |= {f"{name} (a model, with no vote)": n for name, n in provenance.compared_models.items()}
     yield _counted("Who labelled", ["Labeller", "Records"], labellers, "People appear under pseudonyms.")
     units = "turns" if report.of == "sessions" else "clauses"
     undecided = f"{outcomes.undecided_turns:,} {units} had no clear winner; the gold lists them in meta.undecided."
@@ -100,8 +114,20 @@ def _agreement(report: BuildReport, details: bool) -> Iterator[Block]:
         yield agreement.headline()._replace(title="Overall")
         yield agreement.method()
         yield from agreement_charts(agreement)
-        wanted = ["unaided", "suggested", *(["tags", "distances", "annotators"] if details else [])]
+        wanted = ["unaided", "suggested", "models", *(["tags", "distances", "annotators"] if details else [])]
         yield from (table for name, table in agreement.details().items() if name in wanted)
+
+
+def _about_scores(report: BuildReport) -> str:
+    sentences = [f"The models that come with qads, scored on {report.scored_on} as they are, without retraining."]
+    if own := [result.model for result in report.evaluation.results if result.model not in report.baselines]:
+        sentences.append(f"Beside them are the predictions of the dataset's makers: {', '.join(own)}.")
+    if modelled := report.splits.model_labelled.get(report.scored_on):
+        sentences.append(
+            f"The gold of {modelled:,} of these {report.evaluation.records:,} {report.of} is a model's; on those, "
+            "a score measures agreement with that model, and not with people."
+        )
+    return " ".join(sentences)
 
 
 def _build(report: BuildReport) -> Iterator[Block]:

@@ -1,17 +1,19 @@
 """What a build found, for the terminal, the card and the page."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
 from qads.annotate.agreement.report import Agreement
-from qads.annotate.disputes import by_model, opinions
+from qads.annotate.disputes import by_model, models_beside, opinions
 from qads.annotate.gold.adjudicate import Outcomes, outcome
 from qads.baselines.evaluation_report import Evaluation
 from qads.dataset.io.reports import Table
 from qads.dataset.metrics.statistics import CorpusStats
 from qads.dataset.splits.writer import SplitReport
+from qads.exports.release.privacy import PrivacyCheck
 from qads.schemas import meta
 from qads.schemas.records import Record
 
@@ -27,7 +29,8 @@ class Provenance:
         self.cleaning: Counter[str] = Counter()
         self.labellers: Counter[str] = Counter()
         self.models: set[str] = set()
-        self.model_labelled = self.left_out = 0
+        self.compared_models: Counter[str] = Counter()  # They had no vote.
+        self.model_labelled = self.cleaned = self.left_out = 0
 
     def admit(self, record: Record) -> bool:
         """Whether the record, once adjudicated, is fit to publish."""
@@ -38,12 +41,14 @@ class Provenance:
         source = meta.SOURCE.get(record) or ""
         # Where each record names a source of its own, the count must not grow with the corpus.
         self.sources[source if source in self.sources or len(self.sources) < _MOST_SOURCES else "others"] += 1
-        self.cleaning.update(meta.CLEANING.get(record) or {})
+        self.cleaning.update(cleaning := meta.CLEANING.get(record))
+        self.cleaned += cleaning is not None
         deciders = [record.gold] if outcome(record) in ("review", "given") else opinions(record) or [record.gold]
         labellings = opinions(record) + deciders
         self.labellers.update({labelling.by for labelling in labellings})
         self.models.update(labelling.by for labelling in labellings if by_model(labelling))
-        self.model_labelled += all(map(by_model, deciders))
+        self.compared_models.update(labelling.by for labelling in models_beside(record))
+        self.model_labelled += by_model(record.gold) or all(map(by_model, deciders))
         return True
 
 
@@ -56,6 +61,7 @@ class BuildReport:
     inputs: list[str]
     skipped: int
     provenance: Provenance
+    privacy: PrivacyCheck
     cleaning: Table
     cleaning_complete: bool
     stats: CorpusStats
@@ -64,6 +70,7 @@ class BuildReport:
     rows: dict[str, dict[str, int]]
     scored_on: str
     evaluation: Evaluation
+    baselines: Sequence[str]
     settings: dict[str, Any]
     checksums: dict[str, str]
 
@@ -73,6 +80,8 @@ class BuildReport:
             "of": self.of,
             "records": self.stats.counts["records"],
             "left_out": self.provenance.left_out,
+            "model_labelled": self.provenance.model_labelled,
+            "personal_details": self.privacy.to_json(),
             "gold": dict(sorted(self.provenance.outcomes.records.items())),
             **self.settings,
             "splits": self.splits.to_json(),
@@ -89,11 +98,12 @@ class BuildReport:
         agreement = self.agreement.headline()
         if not self.agreement.figures.compared:
             agreement = Table("Agreement", [], [], self.agreement.summary()[0])
-        scores: dict[str, list[str]] = {}
+        conditions = "gold", "detected"
+        scores: dict[str, dict[str, str]] = {}
         for result in self.evaluation.results:
             score = result.scores[self.evaluation.headline]
-            scores.setdefault(result.model, [result.model]).append("-" if score is None else f"{100 * score:.1f}")
+            scores.setdefault(result.model, {})[result.questions] = "-" if score is None else f"{100 * score:.1f}"
         title = f"Link F1 of the baselines, on {self.scored_on}"
-        conditions = [self.evaluation.conditions[given].capitalize() for given in ("gold", "detected")]
-        baselines = Table(title, ["Model", *conditions], list(scores.values()))
-        return [*self.splits.tables(), agreement, baselines]
+        columns = ["Model", *(self.evaluation.conditions[given].capitalize() for given in conditions)]
+        rows = [[model, *(found.get(given, "") for given in conditions)] for model, found in scores.items()]
+        return [*self.splits.tables(), agreement, Table(title, columns, rows)]

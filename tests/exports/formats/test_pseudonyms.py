@@ -21,3 +21,11 @@ def test_methods_models_and_earlier_pseudonyms_keep_their_names():
     names = Pseudonyms(["amy", "annotator-1"])
     real = ["vote", "model-a", "annotator-1", "amy", "model@example.org", "annotator-2"]
     assert list(map(names.name, real)) == ["vote", "model-a", *(f"annotator-{number}" for number in (1, 2, 3, 4))]
+    assert names.name("llm:big@2025") == "llm:big@2025"
+
+
+def test_an_address_is_found_in_a_turns_meta_in_any_case_and_script():
+    record = session("PD", **dict.fromkeys(["Bo@Lab.org", "o'neil@lab.org", "张三@医院.cn"], "Q A0"))
+    record.turns[1].meta = {"checked": ["bo@lab.org", "O'Neil@lab.org", "问过张三@医院.cn了", "kim@example.org"]}
+    checked = Pseudonyms().record(record).turns[1].meta["checked"]
+    assert checked == ["annotator-1", "annotator-2", "问过annotator-3了", "kim@example.org"]

@@ -1,4 +1,5 @@
 import hashlib
+import html
 import json
 
 import pyarrow.parquet as pq
@@ -9,7 +10,7 @@ from benchmarks.annotators import simulate
 from qads.annotate.gold.adjudicate import adjudicate
 from qads.dataset import read_records, write_records
 from qads.exports.release.build import build_dataset
-from qads.exports.release.demo import SAMPLE, build_demo
+from qads.exports.release.demo import FAQ_FILES, SAMPLE, build_demo
 from qads.schemas import DataError, OutputError, Post
 from tests.builders import session
 
@@ -35,17 +36,21 @@ def sides(folder):
 
 def test_the_demo_builds_the_sample_and_ends_with_the_next_command(qads, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert qads("demo").stdout.endswith("  qads annotate serve qads-demo/sample.jsonl --project demo\n")
+    result = qads("demo")
+    assert result.stdout.endswith("  qads annotate serve qads-demo/sample.jsonl --project demo\n")
+    assert "faq.html" in result.stdout and not result.stderr
     folder = tmp_path / "qads-demo"
     files, text = contents(folder), card(folder)
     assert files["sample.jsonl"] == SAMPLE.read_bytes()
     assert [files[f"{split}.jsonl"].count(b"\n") for split in SPLITS] == [21, 3, 6]
     assert all(record.gold.complete for record in read_records(folder))
-    assert "All sessions are model-labelled" in text
+    assert "All sessions are model-labelled" in text and 'annotations_creators: ["machine-generated"]' in text
+    entries = [json.loads(line) for line in files["faq.jsonl"].splitlines()]
+    assert len(entries) > 10 and html.escape(entries[0]["question"], quote=False).encode() in files["faq.html"]
     low, high = qads("kappa", SAMPLE, "--json").json["tags"]["interval"]
     for fact in f"{low:.3f} to {high:.3f}", "fast", "gdnj", "with seed 0", "the qads sample", "Links by distance":
         assert fact in text and fact.encode() in files["report.html"]
-    for name in files.keys() - {"README.md", "report.html", "sample.jsonl"}:
+    for name in files.keys() - {"README.md", "report.html", "sample.jsonl", *FAQ_FILES}:
         assert f"| {name} | {hashlib.sha256(files[name]).hexdigest()} |" in text
     pairs = [json.loads(line) for line in files["pairs/test.jsonl"].splitlines()]
     assert pairs == pq.read_table(folder / "data/pairs/test.parquet").to_pylist()
@@ -83,6 +88,8 @@ def test_no_published_file_holds_an_annotators_address(sample, tmp_path):
 
 
 def test_the_card_counts_cleaning_assistance_and_what_was_left_out(sample, tmp_path, caplog):
+    for annotation in (annotation for record in sample for annotation in record.annotations):
+        annotation.by, annotation.meta = annotation.by[-1], {}
     for record in sample[:7]:
         record.meta |= {"cleaning": {"phone": 2}, "selected_by": "fast"}
     sample[0].meta["source"] = source = "<b>[x](y) | *z*\n# `w` &amp;"
@@ -91,6 +98,7 @@ def test_the_card_counts_cleaning_assistance_and_what_was_left_out(sample, tmp_p
     text = card(tmp_path)
     assert "| phone numbers masked | 14 |" in text
     assert "| train | 21 | 70.0% | 33.3% |" in text
+    assert "No cleaning is recorded for 23 of the sessions" in text
     assert "Left out 2 sessions" in text and "left out 2 sessions" in caplog.text
     tokens = MarkdownIt().enable("table").parse(text)
     cells = [[(child.type, child.content) for child in token.children] for token in tokens if token.children]
