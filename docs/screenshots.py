@@ -1,16 +1,17 @@
-"""Draws the pictures of the form in docs/images, from the demo's sample: python -m docs.screenshots"""
+"""Draws the pictures in docs/images, from the demo's sample: python -m docs.screenshots"""
 
-import os
-import socket
-import tempfile
 from pathlib import Path
 
-from qads.annotate.campaign.push import push
+from playwright.sync_api import Browser
+
+from benchmarks.page import server
+from qads.annotate import Studio, push
 from qads.annotate.disputes import disputed_turns
-from qads.annotate.studio.server import serve
+from qads.baselines import predict
 from qads.dataset import read_records
 from qads.schemas import Labelling, Post, Session
 from tests.annotate.browser import Annotator, chromium
+from tests.annotate.web.labeller import Labeller
 
 IMAGES = Path(__file__).with_name("images")
 SAMPLE = list(read_records(IMAGES.parents[1] / "exports/release/data/sample.jsonl"))
@@ -26,43 +27,43 @@ CLAUSES = [
 ]
 
 
-def draw(person: Annotator) -> None:
-    def show(record: Session | Post, project: str, **settings: object) -> None:
-        person.open(push([record], project=project, **settings).link)
+def draw_page(browser: Browser, studio: Studio) -> None:
+    person = Labeller(browser, 1280, 720).sign_up(studio.invite("reviewer"))
+    english = predict(session for session in SAMPLE if "-en-" in session.id)
+    crossing = max(english, key=lambda session: sum(2 < a - q < 9 for a, q in session.prediction.links if a < 12))
+    person.open(push([crossing], project="Support chats", suggest=True, studio=studio).link)
+    person.press(*["Space"] * 5)
+    person.page.screenshot(path=IMAGES / "dialogue.png")
 
-    def save(name: str) -> None:
-        person.page.wait_for_timeout(1000)
-        person.page.screenshot(path=IMAGES / f"{name}.png")
-
-    english = [each for each in SAMPLE if "-en-" in each.id]
-    crossing = max(english, key=lambda each: sum(2 < a - q < 9 for a, q in each.annotations[0].links if a < 12))
-    show(crossing.model_copy(update={"prediction": crossing.annotations[0]}), "Demo", suggest=True)
-    save("form")
-    show(max(SAMPLE, key=lambda each: sum(turn < 9 for turn in disputed_turns(each))), "Demo", review=True)
-    save("review")
     post = Post(id="lisbon", clauses=CLAUSES)
-    links = [(2, 3), (2, 4), (3, 4), (6, 5)]
-    post.prediction = Labelling(tags=list("QOCQQQCO"), links=links, duplicates=[(0, 3)])
-    show(post, "Demo posts", suggest=True)
-    save("clause-form")
-    long = Session(id="long", turns=[turn for each in SAMPLE if "clinic-zh" in each.id for turn in each.turns][:64])
-    show(long, "Demo of windows")
+    post.prediction = Labelling(tags=list("QOCQQQCO"), links=[(2, 3), (2, 4), (3, 4), (6, 5)], duplicates=[(0, 3)])
+    person.open(push([post], project="Forum posts", suggest=True, studio=studio).link)
+    person.press(*["Space"] * 2)
+    person.page.screenshot(path=IMAGES / "post.png")
+
+    chinese = (session for session in SAMPLE if "-zh-" in session.id)
+    disputed = max(chinese, key=lambda session: sum(turn < 9 for turn in disputed_turns(session)))
+    link = push([disputed], project="售后客服", review=True, studio=studio).link
+    person.context.add_cookies([{"name": "qads_language", "value": "zh", "url": link}])
+    person.open(link)
+    person.press("t", "n")
+    person.page.screenshot(path=IMAGES / "review.png")
+
+
+def draw_stock_form(browser: Browser, studio: Studio) -> None:
+    person = Annotator(browser, studio.invite(), "annotator@example.org", 1440, 760)
+    turns = [turn for session in SAMPLE if "clinic-zh" in session.id for turn in session.turns]
+    person.open(push([Session(id="long", turns=turns[:64])], project="Demo of windows", studio=studio).link)
     person.skip()
     person.next_task()
     person.page.get_by_text("Task skipped successfully", exact=True).wait_for(state="hidden")
     person.page.locator(".qa .r3 input[name^=A]:visible >> nth=4").hover()
-    save("window")
-
-
-def main() -> None:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["QADS_STUDIO_DIR"] = scratch
-        with serve(port=port) as server, chromium() as browser:
-            os.environ |= {"LABEL_STUDIO_URL": server.credentials.url, "LABEL_STUDIO_API_KEY": server.credentials.token}
-            draw(Annotator(browser, server.studio.invite(), "annotator@example.org", 1440, 760))
+    person.page.screenshot(path=IMAGES / "window.png")
 
 
 if __name__ == "__main__":
-    main()
+    with chromium() as browser:
+        with server() as studio:
+            draw_page(browser, studio)
+        with server("--stock-form") as studio:
+            draw_stock_form(browser, studio)

@@ -156,13 +156,8 @@ export class Editor {
       return button({ label, key, run, classes: "quiet", disabled: !usable });
     };
     const doubts = this.doubts.length > 0 && tool("N", t(this.task.review ? "next_dispute" : "next_doubt"), true);
-    return element(
-      "div.more",
-      {},
-      doubts,
-      tool("Z", t("undo"), this.#past.length),
-      tool("Y", t("redo"), this.#future.length),
-    );
+    const history = [tool("Z", t("undo"), this.#past.length), tool("Y", t("redo"), this.#future.length)];
+    return element("div.tools", {}, doubts, element("div.more", {}, history));
   }
 
   #pick(i, prompt, allows, choose) {
