@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from qads.dataset.readers.summary import ImportSummary
 
 _ROLES_SHOWN = 5
+_LONG_SESSION = 200  # Turns.
 
 
 @click.command("import")
@@ -43,6 +44,8 @@ def command(records: Corpus, output: str | None) -> None:
     note(f"Read as {', '.join(formats)}: {_counts(summary)}.")
     if cuts := sorted({cut for source in records.inputs for cut in source.findings.cuts}, reverse=True):
         note(f"Cut into sessions {', and '.join(cuts)}.")
+    elif summary.most_timed_turns >= _LONG_SESSION and not records.options.gap and set(formats) != {"records"}:
+        note(f"The longest session has {summary.most_timed_turns:,} turns; --gap 6 cuts at pauses of 6 hours.")
     for doubt in summary.doubts(records.inputs):
         note(f"Warning: {doubt}")
 

@@ -160,7 +160,7 @@ def _part_of(source: Input) -> Part:
         entry = None
         for entry in read_entries(source):
             yield entry
-        if entry is None and format_of(source) != "jsonl":
+        if entry is None and format_of(source) != "jsonl" and not source.findings.left_out.total():
             log.warning("%s holds no records", source)
 
     origin = Origin.of_file(Path(str(source)), is_table(source))

@@ -13,6 +13,7 @@ from weakref import WeakKeyDictionary
 
 from qads.dataset.io.input import ZIP_FAULTS, Input, ReadOptions
 from qads.dataset.io.output import PathLike, extension
+from qads.dataset.io.replacing import restore_folder
 from qads.dataset.readers.formats import EXTENSIONS, recipe_asked
 from qads.schemas.errors import DataError
 
@@ -41,6 +42,7 @@ def inputs_at(name: PathLike, options: ReadOptions) -> list[Input]:
     place = Input(path := Path(name), options)
     try:
         if stat.S_ISDIR(path.stat().st_mode):
+            restore_folder(path)
             return _inputs_in(place)
         return _inputs_in(_opened(place)) if path.suffix.lower() == ".zip" else [place]
     except (FileNotFoundError, NotADirectoryError):

@@ -36,8 +36,8 @@ def reader_for(head: Sequence[Any], source: Input) -> ShapeReader | None:
 
 
 def chats_inside(value: Any, source: Input) -> list[Any]:
-    """The chats of an object that holds them by id, or in lists such as `train` and `test`."""
-    if not isinstance(value, dict) or _is_ours(value) or _listed_shape(value) or _is_chat(value, source):
+    """The chats of an object that holds them by id, or in lists such as `train` and `test`; else its items."""
+    if not isinstance(value, dict) or _is_ours(value) or _listed_shape(value, source) or _is_chat(value, source):
         return []
     if _recipe_for([value], source):
         return []
@@ -51,7 +51,12 @@ def chats_inside(value: Any, source: Input) -> list[Any]:
             others += 1
             if isinstance(inner, dict | list) and len(chats) > others:  # Among chats, it is a faulty one.
                 chats.append({"id": key})
-    return chats if len(chats) >= others or not _table_fields(value, source) else []
+    if len(chats) < others and _table_fields(value, source):
+        return []
+    # A page of an API has one list of items, beside such things as their count.
+    lists = [inner for inner in value.values() if isinstance(inner, list) and inner and isinstance(inner[0], dict)]
+    is_page = len(lists) == 1 and not value.keys() & set(source.options.columns.values())
+    return chats or (lists[0] if is_page else [])
 
 
 def _resolve(name: str) -> Any:
@@ -62,7 +67,7 @@ def _resolve(name: str) -> Any:
 def _recipe_for(head: Sequence[Any], source: Input) -> Any:
     if name := recipe_asked(source):
         return _resolve("chats.recipes:load_recipe")(name)
-    if not head or (isinstance(head[0], dict) and (_is_ours(head[0]) or _listed_shape(head[0]))):
+    if not head or (isinstance(head[0], dict) and (_is_ours(head[0]) or _listed_shape(head[0], source))):
         return None
     return _resolve("chats.nested:detect_recipe")(head)
 
@@ -70,7 +75,7 @@ def _recipe_for(head: Sequence[Any], source: Input) -> Any:
 def _shape_of(item: Any, source: Input) -> tuple[str, str] | None:
     if not isinstance(item, dict):
         return _CHATS if isinstance(item, list) else None
-    if shape := _listed_shape(item):
+    if shape := _listed_shape(item, source):
         return shape
     if _is_ours(item):
         return None
@@ -85,8 +90,11 @@ def _shape_of(item: Any, source: Input) -> tuple[str, str] | None:
     return _ROWS
 
 
-def _listed_shape(item: Mapping[str, Any]) -> tuple[str, str] | None:
-    return next(((name, reader) for keys, name, reader in SHAPES if keys <= item.keys()), None)
+def _listed_shape(item: Mapping[str, Any], source: Input) -> tuple[str, str] | None:
+    # `data` is also a usual name for anything, such as a chat's messages.
+    chosen = source.options.columns.get("transcript", "").partition(".")[0]
+    known = item.keys() - {"data"} if chosen == "data" or holds_messages(item.get("data")) else item.keys()
+    return next(((name, reader) for keys, name, reader in SHAPES if keys <= known), None)
 
 
 def _is_ours(item: Mapping[str, Any]) -> bool:

@@ -25,10 +25,10 @@ _DATE = (
     rf"|\d\d?[- ]{_MONTH}[- ]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})"
 )
 _BETWEEN = r"(?:\sг\.)?[,،]?\s{0,2}(?:(?:T|à|at|um|às|kl\.|klo|(?:星期|周|週).)\s?)?"
-_AFTER = rf"(?:\s?{_HALF_DAY}(?![^\W\d]))?(?:Z|\s?[+-]\d\d:?00\b|\s?[+-]\d\d:?30\b|\s(?:UTC|GMT)\b)?"
+_AFTER = rf"(?:\s?{_HALF_DAY}(?!-?\w))?(?:Z|\s?[+-]\d\d:?00\b|\s?[+-]\d\d:?30\b|\s(?:UTC|GMT)\b)?"
 _CLOCK = rf"(?:{_HALF_DAY}\s?)?\d\d?:\d\d(?::\d\d(?:[.,]\d{{1,7}})?)?{_AFTER}"
-# Without a date, 9.30 would be a price and 9 h 30 a duration.
-_DOTTED_CLOCK = rf"(?:{_HALF_DAY}\s?)?\d\d?(?:\.|\s?h\s?)\d\d(?:\.\d\d)?{_AFTER}"
+# Without a date, 9.30 would be a price and 9 h 30 a duration. With no space before it, it ends an IP address.
+_DOTTED_CLOCK = rf"(?<![\d.])(?:{_HALF_DAY}\s?)?\d\d?(?:\.|\s?h\s?)\d\d(?:\.\d\d)?{_AFTER}"
 
 # Atomic, so that no pattern around them can take `AM` or the seconds for part of a name.
 DATETIME = rf"(?>{_DATE}{_BETWEEN}(?:{_CLOCK}|{_DOTTED_CLOCK})|{_CLOCK},\s{_DATE})"

@@ -108,6 +108,17 @@ def test_what_looks_misread_is_warned_of_with_its_option(qads, tmp_path, rows, d
     assert doubt in warning and option in warning
 
 
+def test_a_post_that_hides_a_chat_is_warned_of(qads, tmp_path):
+    chat = json.dumps([{"title": "t", "tree": {"1": {"said": "a"}}}])
+    assert "give --column transcript=tree" in imported(qads, tmp_path, "a.json", chat)
+
+
+def test_a_long_chat_is_told_of_the_gap(qads, tmp_path):
+    log = "14/03/2024, 09:00 - Ann: a\n14/03/2024, 09:00 - Bo: b\n" * 100
+    assert "has 200 turns; --gap 6" in imported(qads, tmp_path, "a.txt", log)
+    assert "--gap" not in imported(qads, tmp_path, "a.txt", log, "--gap", 6)
+
+
 def test_a_record_too_long_to_read_back_is_not_written(qads, tmp_path):
     table = "session,role,text\n" + f"1,P,{'烧' * 19_000}\n" * 300
     assert "the limit is 16 MB" in imported(qads, tmp_path, "long.csv", table, status=1)

@@ -24,7 +24,7 @@ def turns_in_cues(
     """Of `marks`, the ways of naming a speaker, the first that the opening cues use is the file's."""
     cues = iter(cues)
     head = list(islice(cues, _HEAD_CUES))
-    mark = next((mark for mark in marks if any(name for cue in head for name, _ in _parts(cue, mark))), None)
+    mark = next((mark for mark in marks if _is_used(mark, head)), None)
     if head and mark is None:
         advice = "an answer needs a second speaker, so add the names, as in `<v Ann>...` or `Ann: ...`"
         log.warning("%s: no cue names its speaker, so every turn's role is `unknown`; %s", head[0].where, advice)
@@ -41,6 +41,12 @@ def turns_in_cues(
                 held = Message(cue.where, {"role": role, "text": text, "meta": cue.turn["meta"]})
     if held:
         yield held
+
+
+def _is_used(mark: re.Pattern[str], cues: list[Message]) -> bool:
+    """Speakers are named from the start, or often. A lone `Remember: ...` is speech."""
+    named = [any(name for name, _ in _parts(cue, mark)) for cue in cues]
+    return any(named[:3]) or sum(named) * 10 > len(named)
 
 
 def _parts(cue: Message, mark: re.Pattern[str]) -> Iterator[tuple[str, str]]:

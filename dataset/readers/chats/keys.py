@@ -72,12 +72,18 @@ def holds_messages(value: Any) -> bool:
     """Whether this is a list of objects with a speaker and a text, or of `[speaker, text]` pairs."""
     if not isinstance(value, list) or not value:
         return False
-    if isinstance(first := value[0], dict):
-        return bool(usual_key("text", first) and usual_key("role", first) not in (None, "name"))
+    if isinstance(value[0], dict):  # Events, such as a visitor joining, may come before the first message.
+        first = next((item for item in value[:10] if isinstance(item, dict) and usual_key("text", item)), {})
+        return usual_key("role", first) not in (None, "name")
     if not all(isinstance(pair, list) and len(pair) == 2 and isinstance(pair[0], str) for pair in value):
         return False
     names = {name for name, _ in value}  # Of `[question, answer]` pairs, these would all differ.
     return all(len(name) <= 30 for name in names) and (len(names) < len(value) or any(map(is_usual_speaker, names)))
+
+
+def by_place(message: Any) -> dict[str, Any]:
+    """A copy of a message. The places in a list become the keys 1, 2 and so on."""
+    return {str(place): value for place, value in enumerate(message, 1)} if isinstance(message, list) else {**message}
 
 
 def _at(value: Any, name: str) -> Any:

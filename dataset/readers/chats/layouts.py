@@ -21,7 +21,12 @@ class Layout(NamedTuple):
     opening: re.Pattern[str]
     messages: int
 
-    def blank_lines_between_chats(self, head: Sequence[str]) -> int:
+    def blank_lines_between_chats(self, head: Sequence[str], is_named: bool) -> int:
+        """0 where they divide nothing. They do in a file that was typed in an app's layout, and not exported by it."""
+        exported = self.rules.exported
+        is_typed = exported and not is_named and not any(exported.search(line.rstrip()) for line in head)
+        if self.rules.blank_line != "ends chat" and not is_typed:
+            return 0
         return blank_lines_between_dialogues(_parsed(self.opening, list(map(visible, head))), usual_share=0.67)
 
 

@@ -14,6 +14,7 @@ from qads.dataset.readers.chats.speakers import ALTERNATING, Speakers
 from qads.dataset.readers.chats.transcripts import MAX_UNBROKEN, unbroken
 from qads.dataset.readers.chats.typed_lines import is_blank_or_rule, is_heading
 from qads.dataset.readers.cutting import Message, cut_chat
+from qads.dataset.readers.formats import recipe_asked
 from qads.dataset.readers.times import Clock
 from qads.schemas import meta
 from qads.schemas.errors import DataError
@@ -49,7 +50,7 @@ def read_log(lines: Callable[[], Numbered], head: Sequence[str], layout: Layout,
         yield from _a_chat_a_line(lines(), layout, source)
         return
     clock = Clock(lambda: _times(lines(), layout))
-    blanks = layout.blank_lines_between_chats(head) if layout.rules.blank_line == "ends chat" else 0
+    blanks = layout.blank_lines_between_chats(head, is_named=bool(recipe_asked(source)))
     scanner = _Scanner(layout, blanks, source, str(source))
     for chat, pairs in groupby(scanner.messages(lines()), key=lambda pair: pair[0]):
         messages = _finished((message for _, message in pairs), chat, layout)

@@ -6,7 +6,7 @@ from itertools import chain, cycle, islice
 from typing import Any
 
 from qads.dataset.io.input import Entry, Input
-from qads.dataset.readers.chats.keys import MISSING, ChosenKeys, is_note, is_own_session, message_keys, usual_key
+from qads.dataset.readers.chats.keys import MISSING, ChosenKeys, by_place, is_note, is_own_session, message_keys, usual_key
 from qads.dataset.readers.chats.queries import as_text
 from qads.dataset.readers.chats.speakers import ALTERNATING
 from qads.dataset.readers.chats.text_files import session_in_lines
@@ -89,6 +89,7 @@ class ChatReader:
         is_cut = self.by_thread or self._source.options.gap is not None or len(listed) > MAX_TURNS
         spoken = [message for message in listed if not (isinstance(message, dict) and is_note(message))]
         self._source.findings.left_out["internal notes"] += len(listed) - len(spoken)
+        spoken = self._without_events(spoken)
         messages = [self._message(message, where, side, is_cut) for message, side in zip(spoken, cycle(ALTERNATING))]
         # What instructs a model is not said to anyone. But in task corpora, `system` is the side that answers the user.
         roles = [message.turn["role"] for message in messages]
@@ -98,14 +99,25 @@ class ChatReader:
         found = {meta.SYSTEM.name: "\n".join(prompts)} if prompts else {}
         return [message for message in messages if message.turn["role"] not in _PROMPTS], found
 
+    def _without_events(self, listed: list[Any]) -> list[Any]:
+        """Among messages, an object with no key for text is an event. Where none has one, the key is unknown."""
+        kept = [item for item in listed if not isinstance(item, dict) or self._has_text(item)] or listed
+        self._source.findings.left_out["entries with no text"] += len(listed) - len(kept)
+        return kept
+
+    def _has_text(self, message: dict[str, Any]) -> bool:
+        return "tool_calls" in message or self._has("text", message)
+
     def _message(self, given: Any, where: str, side: str, is_cut: bool) -> Message:
         message = _as_object(given, side)
-        if "tool_calls" not in message and not self._has("text", message):
+        if not self._has_text(message):
             raise _no_key("text", "holds the text", message, where)
         ids = [as_text(self._take(field, message)) or None for field in ("message_id", "reply_to", "thread")]
         time = as_text(self._take("time", message)) if is_cut or "time" in self.chosen.names else ""
         role, speaker = self._who(message, where, side)
         content = self._take("text", message)
+        if isinstance(content, dict):
+            raise _is_object("text", self._key("text", given), content, where)
         if isinstance(content, list):
             parts = [{"text": part} if isinstance(part, str) else part for part in content]
             content = "\n".join(part["text"] for part in parts if part.get("text"))
@@ -120,15 +132,20 @@ class ChatReader:
         speaker = self._take("speaker", message, usual="")
         if speaker is None and not self._has("role", message):
             raise _no_key("role", "says who speaks", message, where)
-        role = self._take("role", message)
+        key, role = self._key("role", message), self._take("role", message)
         if isinstance(role, dict):  # A person's record.
             speaker = speaker or next((role[key] for key in ("name", "username", "id") if role.get(key)), None)
-            role = role.get("role") or role.get("type")
+            person, role = role, role.get("role") or role.get("type")
+            if not (role or speaker or usual_key("speaker", message)):
+                raise _is_object("role", key, person, where)
         if "speaker" not in self.chosen.names:
             speaker = speaker or self._take("speaker", message)
         if role is None:
             return speaker or (side if self.chosen.names.get("role") == "" else None), None
         return as_text(role) if isinstance(role, bool) else role, speaker
+
+    def _key(self, field: str, message: Any) -> str:
+        return self.chosen.names.get(field) or (isinstance(message, dict) and usual_key(field, message)) or field
 
     def _has(self, field: str, message: dict[str, Any]) -> bool:
         return self.chosen.get(field, message) is not MISSING or usual_key(field, message) is not None
@@ -143,18 +160,22 @@ class ChatReader:
 
 
 def _as_object(message: Any, side: str) -> dict[str, Any]:
-    """The places in a list become the keys 1, 2 and so on."""
     if isinstance(message, str):
         return {"role": side, "text": message}
     if isinstance(message, list) and len(message) == 2:
         return {"role": message[0], "text": message[1]}
-    return {str(place): value for place, value in enumerate(message, 1)} if isinstance(message, list) else {**message}
+    return by_place(message)
 
 
 def _no_key(field: str, job: str, message: dict[str, Any], where: str) -> DataError:
     keys = ", ".join(key[:40] for key in islice(message, 20)) or "none"
     turns = ", or --column role= if two speakers take turns" if field == "role" else ""
     return DataError(f"{where}: no key of a message {job}; its keys are {keys}. Give --column {field}=KEY{turns}")
+
+
+def _is_object(field: str, key: str, value: dict[str, Any], where: str) -> DataError:
+    keys = ", ".join(inner[:40] for inner in islice(value, 20)) or "none"
+    return DataError(f"{where}: `{key}` is an object, whose keys are {keys}. Give --column {field}={key}.KEY")
 
 
 def _name_no_speakers(items: Iterable[Any]) -> bool:

@@ -11,7 +11,7 @@ import orjson
 
 from qads.dataset.io.input import Entry, Input
 from qads.dataset.io.spool import spooling
-from qads.dataset.readers.chats.keys import MISSING, ChosenKeys
+from qads.dataset.readers.chats.keys import MISSING, ChosenKeys, by_place
 from qads.dataset.readers.chats.markup import plain_text
 from qads.dataset.readers.chats.queries import MISFIT, Query, as_text, search, search_fields
 from qads.dataset.readers.chats.recipes import Nested, Recipe, bundled_recipes
@@ -129,7 +129,7 @@ class _Reader:
         messages = []
         for where, given in listed:
             try:
-                value = {**given, "_chat": chat}
+                value = by_place(given) | {"_chat": chat}
                 if search(self._rules.message.is_log, value):
                     messages.extend(self._logged(where, value, users))
                 elif message := self._message(where, value, users, speakers):

@@ -38,6 +38,7 @@ class _Section(BaseModel):
 
 class Lines(_Section):
     signature: Pattern | None = None
+    exported: Pattern | None = None
     layouts: Patterns = []
     system: Patterns = []
     skip: Patterns = []

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from qads.dataset import read_records
+from qads.dataset import ReadOptions, read_records
 
 EXPORTS = Path(__file__).parent / "exports"
 
@@ -95,3 +95,18 @@ def test_a_consultations_description_is_kept_apart():
         sessions_of("meddialog-zh.txt")[1].meta["description"]
         == "疾病： 胃胀\n病情描述： 饭后胃胀，要做胃镜吗\n患病多久： 一月内"
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "columns"),
+    [
+        ("sgd.json", {"role": "speaker"}),
+        ("convokit-utterances.jsonl", {"session": "conversation_id"}),
+        ("pairs-list.json", {"transcript": "original"}),
+        ("zendesk-tickets.json", {"transcript": "comments"}),
+        ("slack-day.json", {"session": "thread_ts"}),
+    ],
+)
+def test_a_column_that_says_what_was_understood_changes_no_turn(name, columns, caplog):
+    chosen = read_records(EXPORTS / name, ReadOptions(columns=columns))
+    assert ([session.turns for session in chosen], caplog.messages) == ([s.turns for s in sessions_of(name)], [])

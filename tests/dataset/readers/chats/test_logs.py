@@ -145,6 +145,10 @@ def test_jd_has_entities_and_a_log_extension(chats):
         "2024-03-14 09:00:00 Ann\na\n\n2024-03-14 09:00:30 以上是打招呼的内容\n\n2024-03-14 09:01:00 Bo\nb\n",
         "14.03.24, 09:00 - Group: Messages and calls are end-to-end encrypted.\n"
         "14.03.24, 09:00 - Ann: a\n14.03.24, 09:01 - Bo: b\n",
+        "Ann: 03-14 09:00:00\na\n\nBo: 03-14 09:01:00\nb\n",
+        "Ann  0:03\na\n\nBo  1:00:07\nb\n",
+        "2024년 3월 14일 오전 9:00, Ann : a\n2024년 3월 14일 오전 9:01, Bo : b\n",
+        "WEBVTT\n\nREGION\nid:a\nwidth:4%\nlines:3\nscroll:up\nx:1\n\n00:01.000 --> 00:02.000\n<v Ann>a<v Bo>b\n",
         "Ann 9:00:00\na\nBo 9:01:00\nb\n",
         "Ann  3/14 9:00:00\na\nBo  3/14 9:01:00\nb\n",
         "09:00:00 From Ann to Everyone:\n\ta\n09:01:00 From Bo to Everyone:\n\tb\n",
@@ -176,6 +180,22 @@ def test_blank_lines_and_titles_divide_a_typed_log_and_its_ids_hold(chats):
 def test_a_transcript_with_a_few_times_is_no_log(chats, typed):
     found = chats(typed)
     assert (found.format, found[0].roles[:2]) == ("transcript", ["Ann", "Bo"])
+
+
+def test_blank_lines_divide_what_was_typed_in_whatsapps_layout_but_not_its_export(chats):
+    log = "[14/03/2024, 09:00:00] Ann: a\n[14/03/2024, 09:01:00] Bo: b\n\n" * 2
+    assert [len(session.turns) for session in chats(log)] == [2, 2]
+    assert len(chats(log, format="whatsapp")) == len(chats("\u200e" + log)) == 1
+
+
+def test_a_name_is_not_the_half_of_a_day_nor_an_ip_address_a_time(chats):
+    assert chats("2024-03-14 09:00:00 am0n: a\n2024-03-14 09:01:00 pm_li: b\n")[0].roles == ["am0n", "pm_li"]
+    log = "Ann 2024-03-14 09:00:00\nit is 172.17.42.10\nBo 2024-03-14 09:01:00\nb\n"
+    assert chats(log).texts == [["it is 172.17.42.10", "b"]]
+
+
+def test_turns_of_several_utterances(chats):
+    assert chats("a __eou__ b __eou__ __eot__ c __eou__\n").spoken == [[("A", "a\nb"), ("B", "c")]]
 
 
 def test_a_log_in_a_cell(read):
@@ -214,6 +234,10 @@ def test_srt_with_names_in_the_text(chats):
 def test_subtitles_with_no_names_are_one_role_with_a_warning(chats, caplog):
     assert chats(srt("Is it", "ready?", "Yes."), "a.srt").spoken == [[("unknown", "Is it ready?"), ("unknown", "Yes.")]]
     assert "line 2: no cue names its speaker" in caplog.text
+
+
+def test_one_colon_among_many_cues_names_no_speaker(chats):
+    assert set(chats(srt(*["So."] * 9) + srt("So.", "Remember: no."), "a.srt")[0].roles) == {"unknown"}
 
 
 def test_text_outside_a_cue_is_counted_but_ids_and_notes_are_not(chats):

@@ -90,3 +90,33 @@ def test_a_gap_cuts_by_a_usual_key_of_time(chats):
     timed = [message | {"timestamp": 1710378000000 + hour * 3_600_000} for message, hour in zip(MESSAGES, (0, 2))]
     assert [session.id for session in chats({"id": "c", "messages": timed}, "a.json", gap=1)] == ["c/1", "c/2"]
     assert chats({"id": "c", "messages": timed}, "a.json")[0].turns[0].meta == {"timestamp": 1710378000000}
+
+
+def test_events_among_messages_are_left_out_and_counted(chats):
+    history = [{"type": "join", "name": "Ann"}, *({"sender_type": role, "msg": text} for role, text in SPOKEN)]
+    found = chats({"chats": [{"id": "1", "history": history}], "count": 1}, "a.json")
+    assert (found.spoken, found.left_out) == ([SPOKEN], {"entries with no text": 1})
+
+
+def test_an_object_for_a_speaker_or_a_text_is_named_with_its_keys(chats):
+    chat = {"messages": [{"from": {"user": {"shown": "Ann"}}, "body": {"type": "text", "content": "a"}}]}
+    with pytest.raises(DataError, match=r"`from` is an object, whose keys are user\. Give --column role=from\.KEY"):
+        chats(chat, "a.json")
+    columns = {"role": "from.user.shown"}
+    with pytest.raises(DataError, match=r"keys are type, content\. Give --column text=body\.KEY"):
+        chats(chat, "a.json", columns=columns)
+    assert chats(chat, "a.json", columns=columns | {"text": "body.content"}).spoken == [[("Ann", "a")]]
+
+
+def test_messages_under_data_are_no_label_studio_tasks(chats):
+    def lines(data):
+        return "\n".join(json.dumps({"id": id, "data": data}) for id in "12")
+
+    assert chats(lines(MESSAGES), "a.jsonl").spoken == [SPOKEN] * 2
+    assert chats(lines({"all": MESSAGES}), "a.jsonl", columns={"transcript": "data.all"}).spoken == [SPOKEN] * 2
+
+
+def test_a_page_of_an_api_gives_its_items(chats):
+    page = {"tickets": [{"id": 1, "subject": "t", "description": "d"}], "next_page": None, "count": 1}
+    assert [(post.title, post.description) for post in chats(page, "a.json")] == [("t", "d")]
+    assert chats(page | {"note": "n"}, "a.json", columns={"description": "note"})[0].description == "n"

@@ -211,3 +211,14 @@ def test_a_column_takes_the_place_of_a_recipes_expression(chats, caplog):
     columns = {"transcript": "comments", "text": "html_body", "role": "via.channel", "time": "when"}
     assert chats(ticket, "a.json", columns=columns).spoken == [[("web", "<p>a</p>")]]
     assert ["--column time=when changed nothing" in message for message in caplog.messages] == [True]
+
+
+def test_a_corpus_folder_gives_its_dialogues_and_not_its_schema(chats, caplog):
+    dialogue = {"dialogue_id": "1_0", "turns": [{"speaker": "USER", "utterance": "a", "frames": []}]}
+    files = {"train/dialogues_001.json": [dialogue], "train/schema.json": [{"description": "Books tables"}]}
+    assert (chats(files, "sgd/").spoken, caplog.messages) == ([[("USER", "a")]], [])
+
+
+def test_a_channel_of_system_lines_is_counted_and_not_warned_of(chats, caplog):
+    found = chats(SLACK | {"new/2024-03-14.json": SLACK["help/2024-03-14.json"][:1]}, "export/")
+    assert (found.left_out["chats with no messages"], caplog.messages) == (1, [])
