@@ -3,8 +3,9 @@
 A coefficient is None where it is undefined.
 """
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Literal
 
 Interval = list[float] | None
@@ -131,7 +132,9 @@ class RecordFigures:
 
 
 @dataclass(frozen=True)
-class Figures(Headline):
+class Figures(Headline, Mapping[str, Any]):
+    """Also a mapping, as its JSON is: `figures["tags"]["fleiss"]` is `figures.tags.fleiss`."""
+
     also_answers: Overall | None
     of: Subject
     between: Literal["people", "models"]
@@ -157,7 +160,17 @@ class Figures(Headline):
         return {"labels": self.tags} if self.of == "ratings" else {"tags": self.tags, "links": self.links}
 
     def __getitem__(self, key: str) -> Any:
-        return getattr(self, key)
+        return self._json[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._json)
+
+    def __len__(self) -> int:
+        return len(self._json)
+
+    @cached_property
+    def _json(self) -> dict[str, Any]:
+        return dict(as_json(self))
 
 
 def as_json(value: Any) -> Any:

@@ -64,6 +64,14 @@ def test_tags_match_the_definitions_and_scikit_learn(sample):
     )
 
 
+def test_figures_are_read_by_attribute_or_as_their_json(sample):
+    agreement = measure_agreement(sample, resamples=0)
+    found = agreement.figures
+    assert found["by_annotator"]["model-a"]["tags"]["fleiss"] == found.by_annotator["model-a"].tags.fleiss > 0.5
+    assert {**found, "signature": agreement.to_json()["signature"]} == agreement.to_json()
+    assert "links" in found and found.get("absent") is None
+
+
 def test_a_worked_example_of_fleiss_kappa():
     # By hand: 8 of the 12 pairs agree, and chance is (6² + 4² + 2²) / 12² = 7/18, so kappa is 5/11.
     rows = ["aaa", "aab", "bbb", "acc"]
