@@ -29,7 +29,10 @@ class Ratings:
     def where(self, keep: Bools) -> Self:
         """Of the rows to keep, those whose item still has two or more ratings: one alone agrees with nothing."""
         rows = np.flatnonzero(keep)
-        rows = rows[np.bincount(self.item[rows])[self.item[rows]] > 1]
+        return self.at(rows[np.bincount(self.item[rows])[self.item[rows]] > 1])
+
+    def at(self, rows: Ints) -> Self:
+        """These rows, with their items numbered from 0."""
         return replace(
             self,
             record=self.record[rows],

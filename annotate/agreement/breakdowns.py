@@ -13,11 +13,18 @@ from qads.annotate.agreement.coefficients import (
     krippendorff_alpha,
     label_counts,
     mean,
+    pairwise_cohen,
     rounded,
     statsmodels_cohen,
     statsmodels_fleiss,
 )
-from qads.annotate.agreement.crosstabs import crosstabs_by_pair, crosstabs_by_record, distinct_pairs
+from qads.annotate.agreement.crosstabs import (
+    crosstabs_by_pair,
+    crosstabs_by_record,
+    distinct_pairs,
+    one_hot_cube,
+    record_batches,
+)
 from qads.annotate.agreement.figures import Cohen, Estimates, Interval, Kappas, Overall
 from qads.annotate.agreement.resampling import Resampling
 from qads.annotate.ratings import Ratings
@@ -26,8 +33,9 @@ from qads.dataset.metrics.bootstrap import interval
 
 Pair = tuple[int, int]
 
-# Past this, as with a crowd, nobody reads each pair's interval and they would take most of the time.
-_PAIRS_WITH_INTERVALS = 45
+# With more pairs than this, the annotators are a crowd. Only the vectorised coefficients are then used, and pairs get
+# no intervals: nobody reads them, and they would take most of the time.
+_FEW_PAIRS = 45
 
 
 class Coefficients:
@@ -75,8 +83,9 @@ class Coefficients:
         )
 
     def by_pair(self) -> dict[Pair, Cohen]:
-        found = [Cohen(rounded(kappa), None, int(items)) for kappa, items in zip(self._cohen[:, 0], self._shared_items)]
-        if 0 < len(found) <= _PAIRS_WITH_INTERVALS:
+        kappas, shared = self._cohen[:, 0].tolist(), self._shared_items.astype(int).tolist()
+        found = [Cohen(rounded(kappa), None, items) for kappa, items in zip(kappas, shared)]
+        if 0 < len(found) <= _FEW_PAIRS:
             for pair, bounds in enumerate(self._pair_intervals()):
                 kappa = statsmodels_cohen(self._crosstabs.dense(self._labels, pair))
                 found[pair] = replace(found[pair], cohen=rounded(kappa), interval=bounds)
@@ -84,10 +93,9 @@ class Coefficients:
 
     def by_record(self) -> dict[int, Kappas]:
         cohen = np.full(len(self._records), np.nan)
-        for crosstabs in crosstabs_by_record(self.ratings):
-            records, record = np.unique(crosstabs.keys[:, 0], return_inverse=True)
-            by_pair = cohen_kappa(crosstabs.margins(self._labels), self._all)[:, 0]
-            cohen[np.searchsorted(self._records, records)] = group_means(by_pair, record, len(records))
+        for batch in record_batches(self.ratings):
+            records = np.unique(batch.record)
+            cohen[np.searchsorted(self._records, records)] = self._mean_cohen(batch, records)
         fleiss, alpha = fleiss_kappa(self._counts, self._all)[:, 0], krippendorff_alpha(self._counts, self._all)[:, 0]
         return dict(zip(self._records.tolist(), _kappas(fleiss, alpha, cohen)))
 
@@ -96,8 +104,15 @@ class Coefficients:
         counts = self._crosstabs.dense(self._labels).astype(np.int64)
         return counts + counts.T - np.diag(counts.diagonal())
 
+    def _mean_cohen(self, batch: Ratings, records: Ints) -> Floats | float:
+        if len(records) == 1 and (cube := one_hot_cube(batch)) is not None:
+            return mean(pairwise_cohen(cube))
+        crosstabs = crosstabs_by_record(batch)
+        by_pair = cohen_kappa(crosstabs.margins(self._labels), self._all)[:, 0]
+        return group_means(by_pair, np.searchsorted(records, crosstabs.keys[:, 0]), len(records))
+
     def _pair_intervals(self) -> list[Interval]:
-        parts = list(crosstabs_by_record(self.ratings))
+        parts = list(map(crosstabs_by_record, record_batches(self.ratings)))
         keys = np.concatenate([part.keys for part in parts])
         margins = np.concatenate([part.margins(self._labels) for part in parts])
         record, (pairs, pair) = np.searchsorted(self._records, keys[:, 0]), distinct_pairs(keys[:, 1], keys[:, 2])
@@ -119,7 +134,7 @@ class Coefficients:
     def _fleiss(self, number: int) -> float:
         """statsmodels' value where it has one: with no rating missing, for all labels or for one against the rest."""
         ratings, members = self.ratings, self._sets[:, number].astype(np.int64)
-        if len(ratings.raters) and not np.ptp(ratings.raters):
+        if 0 < len(self._pairs) <= _FEW_PAIRS and not np.ptp(ratings.raters):
             if number == 0:
                 return statsmodels_fleiss(ratings, ratings.label, self._labels)
             if members.sum() == 1:

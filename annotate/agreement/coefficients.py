@@ -5,7 +5,7 @@ value and that of any set of labels, for one record, for the corpus, and for a t
 `sets` has a row for each label and a column for each set wanted. An undefined value is NaN.
 
 statsmodels gives one value at a time, and Fleiss' kappa only where no rating is missing. It computes the figures
-of that kind; the vectorised forms give the resamples and the rest, and are tested against it.
+of that kind; the vectorised forms give the resamples, a crowd's figures and the rest.
 """
 
 import numpy as np
@@ -49,6 +49,15 @@ def cohen_kappa(counts: Floats, sets: Floats) -> Floats:
     first, both, second = (_shares(counts[..., row, :], counts[..., 0, :]) for row in range(3))
     either = (first + second) / 2
     return _beyond_chance(either - both, either - first * second, sets)
+
+
+def pairwise_cohen(cube: Floats) -> Floats:
+    """Cohen's kappa of each two annotators, from one-hot ratings of shape (labels, annotators, items)."""
+    given = cube @ cube.sum(0).T  # How often one annotator gave each label, on the items that another rated too.
+    shared, agreed = given.sum(0), (cube @ cube.transpose(0, 2, 1)).sum(0)
+    by_chance = (given * given.transpose(0, 2, 1)).sum(0)
+    kappas = ratio(agreed * shared - by_chance, shared**2 - by_chance)
+    return kappas[np.triu_indices(len(kappas), 1)]
 
 
 def statsmodels_fleiss(ratings: Ratings, label: Ints, labels: int) -> float:

@@ -12,7 +12,8 @@ from scipy.sparse import csr_array
 from qads.annotate.ratings import Ratings
 from qads.dataset.arrays import Floats, Ints
 
-_PAIRS_AT_ONCE = 1_000_000
+_PAIRS_AT_ONCE = 50_000
+_DENSE_CELLS = 4_000_000
 
 
 class Crosstabs(NamedTuple):
@@ -43,13 +44,27 @@ def crosstabs_by_pair(ratings: Ratings) -> Crosstabs:
     return _crosstabs(np.zeros_like(ratings.record), ratings.item, ratings.annotator, ratings.label)
 
 
-def crosstabs_by_record(ratings: Ratings) -> Iterator[Crosstabs]:
-    """Within each record, a few records at a time."""
+def crosstabs_by_record(ratings: Ratings) -> Crosstabs:
+    return _crosstabs(ratings.record, ratings.item, ratings.annotator, ratings.label)
+
+
+def record_batches(ratings: Ratings) -> Iterator[Ratings]:
+    """The ratings of a few records at a time, or of one that very many labelled."""
     pairs = np.bincount(ratings.record, ratings.raters[ratings.item])
     batch = (np.cumsum(pairs) // _PAIRS_AT_ONCE)[ratings.record]
-    for number in np.unique(batch):
-        rows = batch == number
-        yield _crosstabs(ratings.record[rows], ratings.item[rows], ratings.annotator[rows], ratings.label[rows])
+    rows = np.argsort(batch, kind="stable")
+    return map(ratings.at, np.split(rows, np.flatnonzero(np.diff(batch[rows])) + 1) if len(rows) else [])
+
+
+def one_hot_cube(ratings: Ratings) -> Floats | None:
+    """Which ratings were given, by label, annotator and item. None if that, or its pairs, would be too large."""
+    annotators, annotator = np.unique(ratings.annotator, return_inverse=True)
+    labels, items = len(ratings.labels), len(ratings.raters)
+    if labels * len(annotators) * max(items, len(annotators)) > _DENSE_CELLS:
+        return None
+    cube = np.zeros((labels, len(annotators), items))
+    cube[ratings.label, annotator, ratings.item] = 1
+    return cube
 
 
 def distinct_pairs(left: Ints, right: Ints) -> tuple[Ints, Ints]:

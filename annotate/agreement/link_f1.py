@@ -17,7 +17,7 @@ from qads.dataset.metrics.statistics import DISTANCES
 from qads.schemas.rules import Link, Tag
 
 _GROUPS = len(DISTANCES)
-_ONE_HOT = np.eye(_GROUPS)
+_ONE_HOT = np.eye(_GROUPS, dtype=np.float32)
 
 
 class Drawn(NamedTuple):
@@ -53,18 +53,19 @@ class LinkCountsBuilder:
         """The labellings are in the order of their annotators' numbers."""
         links = list({link for labelling in labellings for link in labelling.links})
         shape, own = (len(labellings), len(links)), [set(labelling.links) for labelling in labellings]
-        drew = np.array([link in drawn for drawn in own for link in links], float).reshape(shape)
-        saw = np.array([bool(one.tags[turn]) for one in labellings for turn, _ in links], float).reshape(shape)
+        drew = np.array([link in drawn for drawn in own for link in links], np.float32).reshape(shape)
+        saw = np.array([bool(one.tags[turn]) for one in labellings for turn, _ in links], np.float32).reshape(shape)
         groups = _ONE_HOT[:, [min(abs(turn - question), _GROUPS) - 1 for turn, question in links]]
         by_group = groups[:, None] * drew
         # Each is indexed by group, one annotator and another. A link counts only if the other labelled its turn.
         shared, counted = by_group @ drew.T, by_group @ saw.T
         first, second = _pairs_of(len(labellings))
-        counts = np.array([2 * shared[:, first, second], counted[:, first, second] + counted[:, second, first]])
+        both_ways = np.array([2 * shared, counted + counted.transpose(0, 2, 1)], np.intc).reshape(2, _GROUPS, -1)
+        counts = both_ways.take(first * len(labellings) + second, axis=2)
         annotator, suggested = np.array([(labelling.annotator, labelling.suggested) for labelling in labellings]).T
         keys = [np.full(len(first), record), annotator[first], annotator[second], suggested[first] + suggested[second]]
         self._keys.frombytes(np.array(keys, np.intc).T.tobytes())
-        self._counts.frombytes(counts.astype(np.intc).T.tobytes())
+        self._counts.frombytes(counts.T.tobytes())
 
     def build(self, rank: Ints) -> LinkCounts:
         """`rank` gives each record its new number."""
@@ -77,7 +78,7 @@ class LinkF1:
         self._resampling = resampling
         self._records, self._record = np.unique(rows.record, return_inverse=True)
         self._pairs, self._pair = distinct_pairs(rows.first, rows.second)
-        self._row_counts = rows.counts.sum(1, dtype=float)
+        self._row_counts = np.einsum("rgc->rc", rows.counts).astype(float)
         columns = rows.counts.reshape(-1, 2 * _GROUPS).T
         by_pair = np.array([np.bincount(self._pair, column, len(self._pairs)) for column in columns], float)
         self._pair_counts = by_pair.T.reshape(-1, _GROUPS, 2)
@@ -89,8 +90,7 @@ class LinkF1:
     def interval(self) -> Interval:
         if not len(self._pairs):
             return None
-        blocks = map(_f1, self._resampling.sums_by_pair(self._row_counts, self._record, self._pair))
-        means = [ratio(np.nansum(f1, axis=1), np.isfinite(f1).sum(1)) for f1 in blocks]
+        means = map(_mean_f1, self._resampling.sums_by_pair(self._row_counts, self._record, self._pair))
         sizes = np.bincount(self._record, self._row_counts[:, 1]).astype(float)
         return interval(np.concatenate([np.empty(0), *means]), sizes)
 
@@ -102,7 +102,7 @@ class LinkF1:
         return list(map(rounded, group_means(np.repeat(self._f1, 2), self._pairs.ravel(), annotators, weights)))
 
     def by_pair(self) -> dict[tuple[int, int], float | None]:
-        return {(one, other): rounded(f1) for (one, other), f1 in zip(self._pairs.tolist(), self._f1)}
+        return {(one, other): rounded(f1) for (one, other), f1 in zip(self._pairs.tolist(), self._f1.tolist())}
 
     def by_record(self) -> dict[int, float | None]:
         means = group_means(_f1(self._row_counts), self._record, len(self._records))
@@ -111,6 +111,12 @@ class LinkF1:
 
 def _f1(counts: Floats) -> Floats:
     return ratio(counts[..., 0], counts[..., 1])
+
+
+def _mean_f1(counts: Floats) -> Floats:
+    """In each resample, the mean over the pairs that drew any link. The others add 0 to the sum."""
+    shared, drawn = counts[..., 0], counts[..., 1]
+    return ratio((shared / np.maximum(drawn, 1)).sum(1), np.count_nonzero(drawn, axis=1))
 
 
 @lru_cache(maxsize=16)

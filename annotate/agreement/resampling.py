@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from qads.dataset.arrays import Floats, Ints
 from qads.dataset.metrics.bootstrap import resample_weights, resampled_sums
 
-_SUMS_AT_ONCE = 2_000_000
+_SUMS_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,14 @@ class Resampling:
         A crowd has many pairs, so the resamples come a few at a time.
         """
         records, pairs, width = record.max() + 1, pair.max() + 1, counts[0].size
-        places = (pair[:, None] * width + np.arange(width)).ravel(), np.repeat(record, width)
-        table = csr_array((counts.ravel(), places), shape=(pairs * width, records))
+        flat = counts.reshape(-1, width)
+        row, column = np.nonzero(flat)
+        places = column * pairs + pair[row], record[row]
+        table = csr_array((flat[row, column], places), shape=(pairs * width, records))
+        if 4 * table.nnz > pairs * width * records:  # Most labelled most records, and a dense product is far faster.
+            table = table.toarray()
         step = max(1, _SUMS_AT_ONCE // (pairs * width))
         for weights in resample_weights(records, self.resamples, self.seed):
             for start in range(0, len(weights), step):
-                yield (table @ weights[start : start + step].T).T.reshape(-1, pairs, *counts.shape[1:])
+                sums = weights[start : start + step] @ table.T
+                yield np.moveaxis(sums.reshape(-1, *counts.shape[1:], pairs), -1, 1)

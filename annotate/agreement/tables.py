@@ -138,7 +138,7 @@ def _by_annotator(figures: Figures) -> Table:
 def _by_pair(figures: Figures) -> Table:
     columns = ["Pair", "Items", "Cohen, tags", "95% interval", "Cohen, links", "95% interval", "Link F1"]
     rows = []
-    for pair in sorted(figures.pairs, key=lambda pair: _low_first(pair.tags.cohen)):
+    for pair in sorted(figures.pairs, key=lambda pair: _low_first(pair.tags.cohen))[:_ROWS]:
         kappas = (
             _fixed(pair.tags.cohen),
             _span(pair.tags.interval),
@@ -148,7 +148,7 @@ def _by_pair(figures: Figures) -> Table:
         rows.append([" and ".join(pair.annotators), f"{pair.tags.items:,}", *kappas, _fixed(pair.link_f1)])
     if figures.of == "ratings":
         columns, rows = [*columns[:2], "Cohen", columns[3]], [row[:4] for row in rows]
-    return _shortened("Pairs of annotators, lowest first", columns, rows)
+    return _shortened("Pairs of annotators, lowest first", columns, rows, total=len(figures.pairs))
 
 
 def _by_session(figures: Figures) -> Table:
@@ -166,8 +166,8 @@ def _by_session(figures: Figures) -> Table:
     return _shortened(f"Most disputed {figures.of}", columns, rows, MOST_DISPUTED)
 
 
-def _shortened(title: str, columns: list[str], rows: list[list[str]], most: int = _ROWS) -> Table:
-    more = len(rows) - most
+def _shortened(title: str, columns: list[str], rows: list[list[str]], most: int = _ROWS, total: int = 0) -> Table:
+    more = (total or len(rows)) - most
     return Table(title, columns, rows[:most], f"And {more:,} more; --json lists them all." if more > 0 else "")
 
 

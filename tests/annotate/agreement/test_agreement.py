@@ -89,7 +89,20 @@ def test_a_crowd_gets_the_vectorised_cohen_and_it_matches_scikit_learn(monkeypat
         return [cohen_kappa_score(rows[:, a], rows[:, b]) for a, b in combinations(range(11), 2)]
 
     assert [pair["tags"]["cohen"] for pair in found["pairs"]] == approx(cohens(rows))
+    assert found["tags"]["fleiss"] == approx(fleiss_of(rows))
     assert found["by_session"][2]["tags"]["cohen"] == approx(np.mean(cohens(rows[16:])))
+
+
+def test_a_crowds_figures_are_the_same_by_dense_and_by_sparse_products(monkeypatch):
+    rows = np.random.default_rng(1).choice([*"xxyz", ""], (24, 12))
+    rows[:8, :3] = "x"  # These pairs have no kappa in the first session.
+    cells = [(place, str(label)) for place, label in np.ndenumerate(rows) if label]
+    ratings = [Rating(str(item), f"{by:02}", label, f"s{item // 8}") for (item, by), label in cells]
+    sparse = figures(*ratings)
+    monkeypatch.setattr(crosstabs, "_PAIRS_AT_ONCE", 1)
+    assert figures(*ratings) == sparse
+    monkeypatch.setattr(crosstabs, "_DENSE_CELLS", 1)
+    assert figures(*ratings) == sparse
 
 
 def test_links_are_rated_by_distance_among_those_who_tagged_an_answer():
