@@ -27,6 +27,7 @@ Row = tuple[int, list[str]]  # Its number, as an editor or Excel shows it, and i
 HeaderTest = Callable[[list[str]], bool]
 
 HEAD_ROWS = 50  # The header is looked for among this many.
+_MOST_EMPTY_ROWS = 2**20  # A whole sheet's, which Excel writes out if its last row was ever touched.
 _SEPARATORS = ",\t;|"
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\s]*', re.IGNORECASE)
 
@@ -99,11 +100,19 @@ def _delimited_rows(source: Input, separator: str, skip: int, quoted: bool) -> I
     lines = (line for _, line in islice(source.lines(newline=""), skip, None))
     quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
-    number = skip + 1
+    number = after_filled = skip + 1
     try:
         for cells in reader:
-            yield number, cells
-            number = skip + reader.line_num + 1
+            following = skip + reader.line_num + 1
+            if "".join(cells).strip():
+                yield number, cells
+                after_filled = following
+            elif following - after_filled > _MOST_EMPTY_ROWS:
+                raise DataError(
+                    f"{source}, line {after_filled}: over the limit of {_MOST_EMPTY_ROWS:,} empty rows together; "
+                    "delete them"
+                )
+            number = following
     except csv.Error as error:
         if "expected after" in str(error):
             advice = 'text follows a closing quotation mark; inside a quoted cell, write " as ""'

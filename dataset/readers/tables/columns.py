@@ -7,7 +7,7 @@ from importlib.resources import files
 from typing import Literal, NamedTuple
 
 from qads.dataset.readers.tables.header import Sheet, column_key
-from qads.dataset.readers.tables.headerless import headerless_advice
+from qads.dataset.readers.tables.headerless import guess_columns
 from qads.dataset.readers.tables.layout import DETAILS
 from qads.schemas.errors import DataError, UsageError
 
@@ -102,7 +102,8 @@ def classify(sheet: Sheet, chosen: Mapping[str, str]) -> tuple[Kind, Fields]:
         return "chats", only("id", "transcript", id="session", transcript="text")
     if has & {"title", "description"} and "role" not in has:
         return "posts", only("id", "title", "description", id="session")
-    if advice := headerless_advice(sheet):
+    if guess := guess_columns(sheet):
+        advice = f"name its columns by number, counting from 1. A guess: {guess}"
         raise DataError(f"{sheet.grid.where} seems to have no header; {advice}")
     raise DataError(
         f"{sheet.grid.where}: no column is named like text, 内容, transcript or title; {listed}. "

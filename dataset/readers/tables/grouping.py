@@ -7,6 +7,7 @@ import logging
 import re
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from qads.dataset.readers.tables.cells import Row
@@ -41,6 +42,11 @@ class Group(NamedTuple):
 def group_rows(sheet: Sheet, fields: Fields, can_cut: bool = False) -> Iterator[Group]:
     """Unless a long session can be cut later, no more of its rows are kept than show that it is over the limit."""
     column = fields.get("session", fields.get("id"))
+    if column is None and "turn" not in fields:  # Nothing could end a session, so one pass is enough.
+        kept = [(sheet, *row) for row in islice(sheet.raw_rows(), None if can_cut else MAX_TURNS + 1)]
+        if kept:
+            yield Group(None, kept, whole=True)
+        return
     ends, count = _find_ends(sheet, fields, column)
     if "id" in fields and len(ends) == count > 1:  # It numbers the messages.
         column = None

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from typing import Any
@@ -16,7 +17,8 @@ from qads.dataset.readers.merging.owners import Origin
 from qads.dataset.readers.tables.columns import Fields, Kind, classify, find_fields, is_header, other_columns
 from qads.dataset.readers.tables.exported import ExportedTable, read_nested
 from qads.dataset.readers.tables.grouping import Group, group_rows, join_sheets
-from qads.dataset.readers.tables.header import Sheet, read_sheets
+from qads.dataset.readers.tables.header import Sheet, read_sheets, without_header
+from qads.dataset.readers.tables.headerless import guess_columns
 from qads.dataset.readers.tables.turns import TurnTable
 from qads.schemas import meta
 from qads.schemas.errors import DataError
@@ -36,6 +38,10 @@ def read_table(source: Input) -> Iterator[Entry]:
     sheets = read_sheets(source, partial(is_header, chosen=source.options.columns))
     if len(sheets) == 1 and ubuntu.was_dialogue(sheets[0]):
         return ubuntu.read_sheet(sheets[0])
+    if len(sheets) == 1 and not source.options.columns and (guess := guess_columns(sheets[0])) and guess.sure:
+        log.warning("%s has no header, so it was read as with %s; give those options to confirm or mend", source, guess)
+        source = replace(source, options=replace(source.options, columns=guess.columns))
+        sheets = [without_header(sheets[0])]
     return read_entries(sheets, source)
 
 

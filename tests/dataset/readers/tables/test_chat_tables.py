@@ -20,6 +20,7 @@ TWEETS = """tweet_id,author_id,created_at,text,in_response_to_tweet_id
     ("name", "columns", "turns"),
     [
         ("reply-ids.csv", {}, [2, 2]),
+        ("headerless.tsv", {}, [2, 2]),
         ("headerless.tsv", {"session": "1", "role": "3", "text": "7"}, [2, 2]),
         ("utterance-id-order.csv", {}, [4]),
         ("wechat-memotrace.csv", {}, [2, 2]),
@@ -55,9 +56,22 @@ def test_utterance_ids_order_the_turns_before_times_do(read):
     assert session.texts == ["a", "b"]
 
 
-def test_a_table_without_a_header_is_refused_with_options_that_read_it(read):
-    rows = "a1\t0\t今天发货吗\na1\t1\t今天发\na2\t0\t能开发票吗\na2\t1\t可以\n"
-    with pytest.raises(DataError, match=r"no header.* --column session=1 --column role=2 --column text=3"):
+BARE = "a1\t0\t今天发货吗\na1\t1\t今天发\na2\t0\t能开发票吗\na2\t1\t可以\n"
+
+
+def test_a_table_without_a_header_is_read_if_its_columns_are_plain(read, caplog):
+    assert [session.roles for session in read(BARE, "chats.tsv")] == [["0", "1"]] * 2
+    assert "read as with --column session=1 --column role=2 --column text=3" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "rival",
+    ["Q A O A", "x x x y", "发货了吗今天 已经发出去了 可以开发票吗 当然是可以的"],
+    ids=["role", "session", "text"],
+)
+def test_with_a_rival_column_it_is_refused_with_options_that_read_it(read, rival):
+    rows = "".join(f"{line}\t{cell}\n" for line, cell in zip(BARE.splitlines(), rival.split()))
+    with pytest.raises(DataError, match=r"no header.* --column session=1 --column role=2 --column text="):
         read(rows, "chats.tsv")
     sessions = read(rows, "chats.tsv", columns={"session": "1", "role": "2", "text": "3"})
     assert [session.texts for session in sessions] == [["今天发货吗", "今天发"], ["能开发票吗", "可以"]]

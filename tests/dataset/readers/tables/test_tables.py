@@ -232,3 +232,17 @@ def test_memory_does_not_follow_the_text_of_a_table(tmp_path, read):
     tracemalloc.stop()
     assert count == 300
     assert peak < path.stat().st_size / 3
+
+
+@pytest.mark.parametrize("empty", ["\n", ",,\n"])
+def test_more_empty_rows_than_a_sheet_has_are_refused(read, monkeypatch, empty):
+    monkeypatch.setattr("qads.dataset.readers.tables.cells._MOST_EMPTY_ROWS", 100)
+    (session,) = read(f"session,role,text\n1,P,Why?\n{empty * 100}1,D,So.\n{empty * 100}")
+    assert session.texts == ["Why?", "So."]
+    with pytest.raises(DataError, match="line 3: over the limit of 100 empty rows"):
+        read(f"session,role,text\n1,P,Why?\n{empty * 101}")
+
+
+def test_an_endless_session_is_refused_without_reading_the_rest(read):
+    with pytest.raises(DataError, match="line 2: over the limit of 2,000 turns"):
+        read("role,text\n" + "P,Why?\nD,So.\n" * 1500 + 'P,"never closed')
