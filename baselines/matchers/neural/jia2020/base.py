@@ -4,7 +4,6 @@ import hashlib
 import json
 from abc import abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, Self, TypeVar
@@ -21,9 +20,9 @@ from qads.baselines.matchers.neural.inputs import Dialogue, words_of
 from qads.baselines.matchers.neural.jia2020.vectors import learn_vectors, read_vectors
 from qads.baselines.matchers.neural.ragged import rows, run_lstm, spans, starts_of
 from qads.baselines.matchers.neural.training_loop import Trainer, hold_out
-from qads.baselines.model import Training
+from qads.baselines.model import BUNDLED, Training, read_about
 from qads.dataset.arrays import Bools, Ints
-from qads.schemas.errors import DataError
+from qads.schemas.errors import DataError, UsageError
 from qads.schemas.records import Labelling, Session
 
 Batch = TypeVar("Batch")
@@ -36,17 +35,25 @@ _UNKNOWN = 0
 
 class WordSettings(Settings):
     vectors: str | None = None
+    detector: str | None = None
 
 
 class WordMatcher(NeuralMatcher, Generic[Batch]):
     options = frozenset(WordSettings.model_fields)
 
     def __init__(
-        self, kind: str, words: list[str], vectors: Tensor, settings: Settings, device: str | None = None
+        self,
+        kind: str,
+        words: list[str],
+        vectors: Tensor,
+        settings: Settings,
+        detector: FastMatcher,
+        device: str | None = None,
     ) -> None:
+        """The paper's models are given their questions. From raw text, `detector` finds them."""
         super().__init__(kind, self._build(kind, vectors, settings.dropout), device)
         self._numbers = {word: number for number, word in enumerate(words, _UNKNOWN + 1)}
-        self._max_distance = settings.max_distance
+        self._max_distance, self._detector = settings.max_distance, detector
 
     @abstractmethod
     def _build(self, kind: str, vectors: Tensor, dropout: float) -> nn.Module:
@@ -70,12 +77,13 @@ class WordMatcher(NeuralMatcher, Generic[Batch]):
     def fit(cls, kind: str, records: Sequence[Session], dev: Sequence[Session], training: Training) -> Self:
         settings = WordSettings.of(training.options)
         choose_device(training.device)
+        detector = _open_detector(settings.detector)
         words, values = read_vectors(settings.vectors) if settings.vectors else learn_vectors(records, training.seed)
         # Skip-gram vectors share one large direction, and their scale varies with the corpus.
         values = (values - values.mean(0)) / (values.std(0).mean() or 1)
         vectors = torch.from_numpy(np.pad(values, ((1, 0), (0, 0))))
         with seeded(training.seed):
-            model = cls(kind, words, vectors, settings, training.device)
+            model = cls(kind, words, vectors, settings, detector, training.device)
             train, held = (model._with_pairs(sessions) for sessions in hold_out(records, dev, training.seed))
             if not train:
                 raise DataError(f"no session has a turn after another role's question, so {kind} has nothing to learn")
@@ -91,7 +99,7 @@ class WordMatcher(NeuralMatcher, Generic[Batch]):
                 training=training,
             ).run(
                 kind,
-                settings.model_dump(exclude={"epochs", "patience", "vectors"}),
+                settings.model_dump(exclude={"epochs", "patience", "vectors", "detector"}),
                 hashlib.blake2b(values.tobytes()).digest(),
                 [[dialogue.digest() for dialogue in part] for part in (train, held)],
             )
@@ -110,11 +118,6 @@ class WordMatcher(NeuralMatcher, Generic[Batch]):
             links = self._pair_probabilities(dialogues).cpu().numpy() if len(questions) else np.zeros(0)
         return Probabilities(np.concatenate(detected), candidates, questions, links)
 
-    @cached_property
-    def _detector(self) -> FastMatcher:
-        """The paper's models are given their questions. From raw text, the bundled `fast` finds them."""
-        return released_detector()
-
     def _dialogue(self, session: Session, is_question: Bools | None = None) -> Dialogue:
         turns = (words_of(text)[-_MAX_WORDS:] or [""] for text in session.texts)
         return Dialogue.of(
@@ -131,16 +134,25 @@ class WordMatcher(NeuralMatcher, Generic[Batch]):
     def write(self, folder: Path) -> dict[str, Any]:
         self._write_weights(folder)
         (folder / "words.json").write_bytes(json.dumps(list(self._numbers), ensure_ascii=False).encode())
-        return {"max_distance": self._max_distance}
+        self._detector.save(folder / "detector")  # A copy, since the bundled one changes between versions.
+        return {"max_distance": self._max_distance, "detector": True}
 
     @classmethod
     def read(cls, folder: Path, about: dict[str, Any]) -> Self:
         words, weights = json.loads((folder / "words.json").read_bytes()), read_weights(folder)
         if len(words) + 1 != len(vectors := weights["encoder.vectors"]):
             raise ValueError("words.json does not fit the vectors")
-        model = cls(about["kind"], words, vectors.clone(), Settings(max_distance=about["max_distance"]))
+        detector = FastMatcher.open(folder / "detector") if about.get("detector") else released_detector()
+        model = cls(about["kind"], words, vectors.clone(), Settings(max_distance=about["max_distance"]), detector)
         model._load_weights(weights)
         return model
+
+
+def _open_detector(option: str | None) -> FastMatcher:
+    folder = BUNDLED / "fast" if option is None else Path(option)
+    if not folder.is_dir() or read_about(folder)["kind"] != "fast":
+        raise UsageError(f"detector={option} is not the folder of a fast model")
+    return FastMatcher.open(folder)
 
 
 def first_turns(dialogues: Sequence[Dialogue]) -> Ints:

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from qads.baselines import Training, train
 from qads.dataset import write_records
 from tests.builders import session
 
@@ -27,6 +28,14 @@ def toy_file(toy, tmp_path_factory):
     path = tmp_path_factory.mktemp("toy") / "toy.jsonl"
     write_records(toy, path)
     return path
+
+
+@pytest.fixture(scope="session")
+def detector(toy, tmp_path_factory):
+    """A `fast` that is quicker to save than the bundled one."""
+    folder = tmp_path_factory.mktemp("detector")
+    train("fast", toy[:20], training=Training(options={"start": "none"})).save(folder)
+    return str(folder)
 
 
 @pytest.fixture(scope="session")

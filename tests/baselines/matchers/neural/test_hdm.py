@@ -11,7 +11,7 @@ from tests.builders import session
 
 
 def matcher(**settings):
-    return HdmMatcher("hdm", [], torch.zeros(1, 2), Settings(**settings))
+    return HdmMatcher("hdm", [], torch.zeros(1, 2), Settings(**settings), detector=None)
 
 
 def test_the_weighted_draw_of_far_pairs_stands_for_all_pairs_and_loses_no_link():
@@ -30,6 +30,6 @@ def test_pairs_are_of_another_roles_earlier_question_within_reach():
 
 
 def test_a_turn_is_its_last_hundred_words():
-    model = HdmMatcher("hdm", ["last"], torch.zeros(2, 2), Settings())
+    model = HdmMatcher("hdm", ["last"], torch.zeros(2, 2), Settings(), detector=None)
     long, empty = model._dialogue(session("PD", "O O", texts=["word " * 200 + "last", ""])).tokens
     assert (long, empty) == ([0] * 99 + [1], [0])

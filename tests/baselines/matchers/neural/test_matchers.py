@@ -20,9 +20,10 @@ KINDS = ["hdm", "rpn", "encoder"]
 
 
 @pytest.fixture(scope="module")
-def fit(toy, bert):
+def fit(toy, bert, detector):
     def fit(kind, records=toy[:12], *, dev=(), seed=0, checkpoints=None, **options):
-        options = ({"encoder": bert, "combine": False, "layers": 1} if kind == "encoder" else {}) | options
+        quick = {"encoder": bert, "combine": False, "layers": 1} if kind == "encoder" else {"detector": detector}
+        options = quick | options
         return train(kind, records, dev=dev, training=Training(seed=seed, checkpoints=checkpoints, options=options))
 
     return fit
@@ -69,8 +70,9 @@ def test_any_session_gets_a_valid_labelling(model, record):
     assert [tag == "Q" for tag in found.tags] == [tag == "Q" for tag in record.gold.tags]
 
 
-def test_a_model_is_safetensors_and_json_and_labels_the_same_when_loaded_or_sent_to_a_worker(model, toy, tmp_path):
-    assert {name.rpartition(".")[2] for name in stored(model, tmp_path / model.kind)} == {"json", "safetensors"}
+def test_a_model_is_arrays_and_json_and_labels_the_same_when_loaded_or_sent_to_a_worker(model, toy, tmp_path):
+    suffixes = {name.rpartition(".")[2] for name in stored(model, tmp_path / model.kind)}
+    assert suffixes - {"npz"} == {"json", "safetensors"}
     loaded = load_model(tmp_path / model.kind, device="cpu")
     assert labels(loaded, toy[:5]) == labels(model, toy[:5]) == labels(pickle.loads(pickle.dumps(loaded)), toy[:5])
     assert loaded.has_learned(toy[0])
@@ -132,9 +134,10 @@ def test_dev_takes_the_place_of_the_held_out_tenth(toy):
 
 
 @pytest.mark.parametrize("kind", [*VARIANTS, "rpn"])
-def test_each_of_the_papers_models_trains_and_matches_from_the_command_line(qads, kind, toy_file, tmp_path):
+def test_each_of_the_papers_models_trains_and_matches_from_the_command_line(qads, kind, toy_file, detector, tmp_path):
     (tmp_path / "v.txt").write_text("fever 1 0\nthanks 0 1\n")
-    qads("train", kind, toy_file, "-o", tmp_path / kind, "--set", "epochs=1", "--set", f"vectors={tmp_path / 'v.txt'}")
+    options = "--set", "epochs=1", "--set", f"vectors={tmp_path / 'v.txt'}", "--set", f"detector={detector}"
+    qads("train", kind, toy_file, "-o", tmp_path / kind, *options)
     qads("match", toy_file, "--model", tmp_path / kind, "--device", "cpu", "-o", tmp_path / "out.jsonl")
     assert {record.prediction.by for record in read_records(tmp_path / "out.jsonl")} == {kind}
     assert (tmp_path / kind / "words.json").read_text() == '["fever", "thanks"]'
@@ -151,6 +154,21 @@ def test_bad_options_and_devices_are_named(fit, toy, kind):
         fit(kind, epochs="many")
     with pytest.raises(UsageError, match=r"no device cuda:99 here; choose from cpu"):
         train(kind, toy, training=Training(device="cuda:99"))
+
+
+def test_a_saved_model_keeps_the_detector_that_was_bundled_when_it_was_trained(fit, toy, tmp_path, monkeypatch):
+    model = fit("rpn", epochs=1, detector=None)
+    model.save(tmp_path / "rpn")
+    questions = [[tag == "Q" for tag in found.tags] for found in labels("fast", toy[:5])]
+    assert [[tag == "Q" for tag in found.tags] for found in labels(model, toy[:5])] == questions
+    for module in "fast.matcher", "neural.jia2020.base":
+        monkeypatch.setattr(f"qads.baselines.matchers.{module}.BUNDLED", tmp_path / "no weights")
+    assert labels(load_model(tmp_path / "rpn"), toy[:5]) == labels(model, toy[:5])
+
+
+def test_a_detector_is_a_fast_model(fit):
+    with pytest.raises(UsageError, match="not the folder of a fast model"):
+        fit("hdm", detector="nowhere")
 
 
 def test_sessions_without_a_pair_are_refused(fit):
