@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     "--model", default="fast", show_default=True, metavar="NAME|DIR", help="A matcher's name or folder, or llm:NAME."
 )
 @click.option("--gold-questions", is_flag=True, help="Take the questions from gold instead of finding them.")
+@click.option("--sample", type=click.IntRange(1), metavar="N", help="Match and write only N sessions, drawn at random.")
+@options.seed
 @options.device
 @options.runs_on_workers
 @reads_records()
@@ -28,6 +30,8 @@ def command(
     output: str | None,
     model: str,
     gold_questions: bool,
+    sample: int | None,
+    seed: int,
     device: str | None,
     workers: Workers,
     llm: Llm,
@@ -40,14 +44,16 @@ def command(
     \b
     Example:
       qads match chats.jsonl -o matched.jsonl
-      qads match chats.jsonl --model llm:qwen3:8b --examples gold.jsonl --dry-run
+      qads match chats.jsonl --model llm:qwen3:8b --examples gold.jsonl --sample 1000 --dry-run
     """
+    from qads.annotate.campaign.selection import at_random
     from qads.baselines.predictions import write_predictions
 
     [matcher] = llm.load([model], device=device, takes="sessions")
+    chosen = at_random(records, sample, seed) if sample else records
     if llm.is_preview:
-        llm.preview(records, matcher, gold_questions)
+        llm.preview(chosen, matcher, gold_questions)
         return
-    counts = write_predictions(records, output, matcher, use_gold=gold_questions, workers=workers)
+    counts = write_predictions(chosen, output, matcher, use_gold=gold_questions, workers=workers)
     unlabelled = f" Wrote {counts.unlabelled:,} more with no prediction." if counts.unlabelled else ""
     note(f"Matched {several(counts.written - counts.unlabelled, 'sessions')} with {model}.{unlabelled}")

@@ -12,6 +12,7 @@ from qads.baselines import LlmClient, LlmLabeller, load_model, predict
 from qads.dataset import read_records, write_records
 from qads.schemas import Labelling, Post, meta
 from tests.baselines.llm.stand_in import by_rule, completion, error
+from tests.builders import labelling
 from tests.running import QADS, started, wait_for
 
 
@@ -154,13 +155,28 @@ def test_gold_tags_must_be_kept(server):
     assert labelled.prediction.links == [(0, 1)] and (client.usage.requests, client.usage.retries) == (2, 1)
 
 
-def test_a_model_learns_from_predictions_only_when_asked(chats, match, qads):
-    chats(3)
+def test_a_larger_sample_holds_the_smaller_one_and_pays_only_for_the_rest(server, chats, match):
+    chats(30)
+    few, more = (set(match("--sample", count).labelled) for count in (3, 8))
+    assert few < more and (len(few), len(more), len(server.bodies)) == (3, 8, 8)
+    assert set(match("--sample", 8, "--seed", 1).labelled) != more
+
+
+def test_the_loop_from_a_models_labels_through_peoples_check_to_a_trained_matcher(chats, match, qads):
+    chats(12)
     write_records([record.model_copy(update={"gold": None}) for record in read_records("in.jsonl")], "in.jsonl")
-    match()
-    assert "--from-predictions" in qads("train", "distance", "out.jsonl", "-o", "model", status=1).output
-    qads("train", "distance", "out.jsonl", "-o", "model", "--from-predictions")
-    assert load_model("model").model_labelled == {"llm:tiny:1b": 3}
+    match("--sample", 10)
+    assert "--from-predictions" in qads("train", "fast", "out.jsonl", "-o", "model", status=1).output
+    checked = list(read_records("out.jsonl"))
+    for record in checked[:2]:
+        record.annotations = [labelling("Q Q>0 O", name) for name in ("li", "wu")]
+    write_records(checked, "checked.jsonl")
+    agreement = qads("kappa", "checked.jsonl", "--json").json
+    assert agreement["tags"]["fleiss"] == 1 and agreement["by_model"]["llm:tiny:1b"]["tags"]["fleiss"] < 1
+    qads("adjudicate", "checked.jsonl", "-o", "labelled.jsonl")
+    qads("train", "fast", "labelled.jsonl", "-o", "model", "--from-predictions", "--set", "start=none")
+    assert load_model("model").model_labelled == {"llm:tiny:1b": 8}
+    assert {tuple(record.prediction.links) for record in predict("in.jsonl", "model")} == {((2, 1),)}
 
 
 @pytest.mark.parametrize(
