@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import dropwhile
+from itertools import dropwhile, islice
 from typing import Any
 
 from qads.dataset.io.input import Entry, Input
@@ -13,11 +13,12 @@ from qads.dataset.readers.tables.header import Sheet
 from qads.schemas import meta
 from qads.schemas.errors import DataError
 
+_HEAD_LINES = 50
 _TIME = re.compile(r"\s*\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.Z+-]*\s*")
 
 
 def is_dialogue(source: Input) -> bool:
-    return format_of(source) in ("csv", "tsv") and _is_turn(next(_lines(source), (0, []))[1])
+    return format_of(source) in ("csv", "tsv") and _is_turn(next(_lines(source, _HEAD_LINES), (0, []))[1])
 
 
 def read_file(source: Input) -> Iterator[Entry]:
@@ -36,9 +37,9 @@ def read_sheet(sheet: Sheet) -> Iterator[Entry]:
     return _dialogue((row for row in rows if any(map(str.strip, row[1]))), sheet.grid.where, sheet.grid.unit)
 
 
-def _lines(source: Input) -> Iterator[Row]:
+def _lines(source: Input, most: int | None = None) -> Iterator[Row]:
     # Nothing is quoted, so a quotation mark is text, and so is a further tab.
-    return ((number, line.split("\t", 3)) for number, line in source.lines() if line.strip())
+    return ((number, line.split("\t", 3)) for number, line in islice(source.lines(), most) if line.strip())
 
 
 def _is_turn(cells: list[str]) -> bool:

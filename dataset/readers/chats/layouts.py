@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from qads.dataset.readers.chats.recipes import Lines, Recipe, bundled_recipes
 from qads.dataset.readers.chats.speakers import is_usual_speaker
-from qads.dataset.readers.chats.typed_lines import Line, blank_lines_between_dialogues, parse_line
+from qads.dataset.readers.chats.typed_lines import Line, blank_lines_between_dialogues, is_blank_or_rule, parse_line
+from qads.dataset.readers.times import Clock
 
 # Invisible marks of writing direction, which phones put around names, numbers and dates.
 _MARKS = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
+_BREAK_SECONDS = 600
 
 
 class Layout(NamedTuple):
@@ -22,12 +24,12 @@ class Layout(NamedTuple):
     messages: int
 
     def blank_lines_between_chats(self, head: Sequence[str], is_named: bool) -> int:
-        """0 where they divide nothing. They do in a file that was typed in an app's layout, and not exported by it."""
-        exported = self.rules.exported
-        is_typed = exported and not is_named and not any(exported.search(line.rstrip()) for line in head)
-        if self.rules.blank_line != "ends chat" and not is_typed:
-            return 0
-        return blank_lines_between_dialogues(_parsed(self.opening, list(map(visible, head))), usual_share=0.67)
+        """0 where they divide nothing. They may in a file that was typed in an app's layout, and not exported by it."""
+        lines, exported = list(map(visible, head)), self.rules.exported
+        may_be_typed = exported and not is_named and not any(exported.search(line.rstrip()) for line in head)
+        if self.rules.blank_line == "ends chat" or (may_be_typed and _breaks_at_a_blank(self.opening, lines)):
+            return blank_lines_between_dialogues(_parsed(self.opening, lines), usual_share=0.67)
+        return 0
 
 
 def visible(line: str) -> str:
@@ -71,6 +73,19 @@ def _is_typed(layout: Layout, lines: list[str]) -> bool:
     # Dialogues may each stand under a dated heading.
     headings = len(names) == 1 or (_text_is_below(layout.opening) and len(names) == count)
     return len(spoken) * 4 >= count or len(others) > 2 * count or (headings and len(others) >= count)
+
+
+def _breaks_at_a_blank(opening: re.Pattern[str], lines: list[str]) -> bool:
+    """Whether the time jumps, or goes back, at any blank line between two messages."""
+    times, blanks = [], set()
+    for line in lines:
+        if match := opening.fullmatch(line):
+            times.append(match.groupdict().get("time") or "")
+        elif is_blank_or_rule(line):
+            blanks.add(len(times))
+    seconds = Clock(lambda: times).seconds
+    pauses = ((seconds(times[n]) or 0) - (seconds(times[n - 1]) or 0) for n in blanks if 0 < n < len(times))
+    return any(not 0 <= pause < _BREAK_SECONDS for pause in pauses)
 
 
 def _count(opening: re.Pattern[str], lines: list[str]) -> int:

@@ -108,7 +108,8 @@ class _Scanner:
         for number, raw in lines:
             line = visible(raw)
             if not line or (self._blanks and is_blank_or_rule(line)):
-                gap += self._blanks if line else 1
+                if (gap := gap + (self._blanks if line else 1)) > MAX_UNBROKEN:
+                    raise unbroken(f"{self._name}, line {number}")
                 continue
             opening = self._opening.fullmatch(line)
             ends_chat = gap and self._chat.has_messages and (gap >= self._blanks if opening else is_heading(line))

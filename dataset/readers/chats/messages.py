@@ -6,7 +6,15 @@ from itertools import chain, cycle, islice
 from typing import Any
 
 from qads.dataset.io.input import Entry, Input
-from qads.dataset.readers.chats.keys import MISSING, ChosenKeys, by_place, is_note, is_own_session, message_keys, usual_key
+from qads.dataset.readers.chats.keys import (
+    MISSING,
+    ChosenKeys,
+    by_place,
+    is_note,
+    is_own_session,
+    message_keys,
+    usual_key,
+)
 from qads.dataset.readers.chats.queries import as_text
 from qads.dataset.readers.chats.speakers import ALTERNATING
 from qads.dataset.readers.chats.text_files import session_in_lines

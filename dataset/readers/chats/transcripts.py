@@ -80,7 +80,8 @@ def _dialogues(
     refused, check_at = False, MAX_TURNS + 1
     for number, line in lines:
         if is_blank_or_rule(line.whole):
-            gap += blanks if line.whole else 1
+            if (gap := gap + (blanks if line.whole else 1)) > MAX_UNBROKEN:
+                raise unbroken(f"{source}, line {number}")
             continue
         if gap and named and not line.name and not is_heading(line.whole):
             log.warning("%s, line %d: no speaker after a blank line; read as more of the turn above", source, number)

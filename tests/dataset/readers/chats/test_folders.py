@@ -1,10 +1,12 @@
 import errno
+import json
 import os
 from pathlib import Path
 
 import pytest
 
 from qads.dataset import read_records
+from qads.dataset.io.replacing import JOURNAL
 from qads.schemas.errors import DataError
 
 CHAT = "14/03/2024, 09:00 - Ann: a\n14/03/2024, 09:01 - Bo: b\n"
@@ -39,6 +41,14 @@ def test_logs_and_zips_in_a_folder_are_read_only_where_there_is_nothing_else(cha
 def test_files_named_by_day_that_are_not_slacks_are_read_each_by_itself(chats):
     day = {"messages": [{"role": "user", "content": "a"}]}
     assert len(chats({"2024-03-14.json": day, "2024-03-15.json": day}, "days/")) == 2
+
+
+def test_a_rebuild_that_was_killed_halfway_is_undone_before_reading(tmp_path, caplog):
+    (tmp_path / ".a.txt.qads-old").write_text("Ann: a")
+    (tmp_path / "b.txt").write_text("Ann: b")
+    (tmp_path / JOURNAL).write_text(json.dumps({"a.txt": None, "b.txt": None}))
+    assert [session.texts for session in read_records(tmp_path)] == [["a"], ["b"]]
+    assert "the earlier ones are back" in caplog.text
 
 
 def test_a_path_that_cannot_be_opened_is_named(tmp_path):

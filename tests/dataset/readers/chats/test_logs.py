@@ -185,6 +185,7 @@ def test_a_transcript_with_a_few_times_is_no_log(chats, typed):
 def test_blank_lines_divide_what_was_typed_in_whatsapps_layout_but_not_its_export(chats):
     log = "[14/03/2024, 09:00:00] Ann: a\n[14/03/2024, 09:01:00] Bo: b\n\n" * 2
     assert [len(session.turns) for session in chats(log)] == [2, 2]
+    assert len(chats(log.replace("09:01", "09:00"))) == 1
     assert len(chats(log, format="whatsapp")) == len(chats("\u200e" + log)) == 1
 
 
@@ -223,7 +224,7 @@ def srt(*texts):
 
 def test_srt_with_names_in_the_text(chats):
     found = chats(
-        srt("Maria de la Cruz: So", "and the point is: 42.", "- 医生：多久了？\r\n- 患者：两天", "7"), "call.srt"
+        srt("Maria de la\xa0Cruz: So", "and the point is: 42.", "- 医生：多久了？\r\n- 患者：两天", "7"), "call.srt"
     )
     assert found.spoken == [
         [("Maria de la Cruz", "So and the point is: 42."), ("医生", "多久了？"), ("患者", "两天 7")]
@@ -257,3 +258,11 @@ def test_the_wrong_recipe_and_an_endless_message_are_refused(chats):
     for opening in "14/03/2024, 09:00 - Ann: a\n", "Ann: a\n":
         with pytest.raises(DataError, match="no turn opens in over 1,000,000 characters"):
             chats(opening + ("x" * 999 + "\n") * 1100)
+
+
+@pytest.mark.parametrize("opening", ["14/03/2024, 09:00 - Ann: a\n", "Ann: a\n"])
+def test_endless_blank_lines_are_refused(chats, monkeypatch, opening):
+    for module in "logs", "transcripts":
+        monkeypatch.setattr(f"qads.dataset.readers.chats.{module}.MAX_UNBROKEN", 100)
+    with pytest.raises(DataError, match="line 102: no turn opens"):
+        chats(opening + "\n" * 200)
