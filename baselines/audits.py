@@ -8,12 +8,11 @@ import numpy as np
 
 from qads.baselines.decoding import Probabilities
 from qads.baselines.matchers.fast.matcher import FastMatcher
-from qads.baselines.matchers.fast.turns import Gold
+from qads.baselines.matchers.fast.turns import Conventions, Gold
 from qads.baselines.model import Training, fingerprint
 from qads.baselines.predictions import predict_batch
-from qads.baselines.registry import load_model
 from qads.dataset.io.reports import Table
-from qads.dataset.readers.corpus import only_sessions
+from qads.dataset.readers.corpus import as_records, only_sessions
 from qads.schemas import meta
 from qads.schemas.errors import DataError
 from qads.schemas.records import Labelling, Record, Session
@@ -26,7 +25,10 @@ _SHOWN_CHARACTERS = 40
 
 @dataclass(frozen=True)
 class Doubt:
-    """`probability` is what the model gives to the gold's label. A label reads Q, O, or A3 for an answer to turn 3."""
+    """`probability` is what the model gives to the gold's label. 
+
+    A label reads Q, O, A3 for an answer to turn 3, or Q A3 for a question that also answers turn 3.
+    """
 
     session: str
     turn: int
@@ -60,7 +62,7 @@ class Audit:
             ]
             for d in self.doubts
         ]
-        columns = ["Session", "Turn", "Gold", "Model", "Chance of the gold", "Text"]
+        columns = ["Session", "Turn", "Gold", "Model", "Probability of the gold", "Text"]
         note = f"Turns in doubt: {len(rows):,}, in {self.audited:,} sessions. A3 is an answer to turn 3."
         left_out = f" Left out {self.left_out:,} sessions without complete gold." if self.left_out else ""
         return [Table("Gold labels most likely wrong", columns, rows, note + left_out)]
@@ -69,7 +71,7 @@ class Audit:
 def audit(records: Iterable[Record], *, top: int = 100, seed: int = 0) -> Audit:
     """The `top` most doubtful turns, by cross-validation. Gold that a reviewer has settled is not doubted again."""
     sessions, left_out = [], 0
-    for session in only_sessions(records, "audit"):
+    for session in only_sessions(as_records(records), "audit"):
         if session.complete_gold:
             sessions.append(session)
         else:
@@ -77,18 +79,18 @@ def audit(records: Iterable[Record], *, top: int = 100, seed: int = 0) -> Audit:
     if len(sessions) < _FOLDS:
         raise DataError(f"audit needs at least {_FOLDS} sessions with complete gold; run `qads adjudicate` first")
     sessions.sort(key=lambda session: (fingerprint(session), session.id))
-    # Weights that have learned this very gold would only vouch for it.
-    start = "none" if 2 * sum(map(load_model("fast").has_learned, sessions)) > len(sessions) else "auto"
+    conventions = Conventions.of(sessions)
 
     doubts: list[Doubt] = []
     predicted: dict[str, Record] = {}
     for fold in range(_FOLDS):
         others = [session for i, session in enumerate(sessions) if i % _FOLDS != fold]
-        model = FastMatcher.fit("fast", others, [], Training(seed=seed, options={"start": start}))
+        model = FastMatcher.fit("fast", others, [], Training(seed=seed))
         held = [session for session in sessions[fold::_FOLDS] if not meta.REVIEW.get(session.gold)]
         predicted.update((record.id, record) for record in predict_batch(model, False, held))
         for (group, linking), (_, detecting) in zip(model.probabilities(held, True), model.probabilities(held, False)):
-            doubts += _doubts([held[i] for i in group], linking._replace(is_question=detecting.is_question), predicted)
+            output = linking._replace(is_question=detecting.is_question)
+            doubts += _doubts([held[i] for i in group], conventions, output, predicted)
 
     doubts = sorted(doubts, key=lambda doubt: (doubt.probability, doubt.session, doubt.turn))[:top]
     turns: dict[str, list[int]] = {}
@@ -98,22 +100,29 @@ def audit(records: Iterable[Record], *, top: int = 100, seed: int = 0) -> Audit:
     return Audit(doubts, list(only_sessions(marked, "audit")), len(sessions), left_out)
 
 
-def _doubts(sessions: Sequence[Session], output: Probabilities, predicted: dict[str, Record]) -> Iterator[Doubt]:
+def _doubts(
+    sessions: Sequence[Session], conventions: Conventions, output: Probabilities, predicted: dict[str, Record]
+) -> Iterator[Doubt]:
     """The turns where the model disagrees. `output` has detected questions, and links given the gold questions."""
-    targets = Gold(sessions)
-    asks, answers, questions, links = output
-    linked = np.where(targets.answers < 0, 1 - np.bincount(answers, links, len(asks)), _UNWEIGHED_LINK)
-    right = targets.answers[answers] == questions
-    linked[answers[right]] = links[right]
-    probabilities = iter(np.where(targets.asks, asks, (1 - asks) * linked).clip(0).tolist())
+    targets, asks = Gold(sessions, conventions), output.is_question
+    linked = np.where(targets.answers < 0, 1 - np.bincount(output.answers, output.links, len(asks)), _UNWEIGHED_LINK)
+    right = targets.answers[output.answers] == output.questions
+    linked[output.answers[right]] = output.links[right]
+    tagged = np.where(targets.asks, asks, 1 - asks)
+    probabilities = iter((tagged * np.where(targets.link_known, linked, 1)).clip(0).tolist())
     for session in sessions:
         gold, prediction = session.complete_gold, predicted[session.id].prediction
         assert gold and prediction
-        for turn, (ours, theirs, probability) in enumerate(zip(_labels(gold), _labels(prediction), probabilities)):
+        # Gold in which no question ever answers was labelled without that choice, and is not wrong for it.
+        also_answers = gold.by in conventions.link_questions
+        labels = zip(_labels(gold, also_answers), _labels(prediction, also_answers), probabilities)
+        for turn, (ours, theirs, probability) in enumerate(labels):
             if ours != theirs:
                 yield Doubt(session.id, turn, ours, theirs, round(probability, 6), session.turns[turn].text)
 
 
-def _labels(labelling: Labelling) -> list[str]:
-    links = dict(labelling.links)
-    return [f"{tag}{links.get(turn, '')}" for turn, tag in enumerate(labelling.tags)]
+def _labels(labelling: Labelling, also_answers: bool) -> list[str]:
+    labels = list(map(str, labelling.tags))
+    for turn, question in labelling.all_links if also_answers else labelling.links:
+        labels[turn] = f"Q A{question}" if labels[turn] == "Q" else f"A{question}"
+    return labels

@@ -1,28 +1,46 @@
 """Trains the bundled matchers again: `python -m benchmarks.matcher_weights`."""
 
-from collections.abc import Iterable
+from functools import cache
 
-from benchmarks.harness import DATA, consultations
+from benchmarks.harness import DATA
 from qads.baselines import Training, train
 from qads.baselines.model import BUNDLED
 from qads.dataset import read_records
 from qads.schemas import Session
 
+FILES = {
+    "consultations": "consultations/train-700.json",
+    "consultations-dev": "consultations/dev-100.json",
+    "csds": "service/zh-shop-csds.jsonl",
+    "jddc": "service/zh-shop-jddc.jsonl",
+    "dialmed": "service/zh-clinic-dialmed.jsonl",
+    "ibm": "service/en-support-ibm.jsonl",
+    "tweetsumm": "service/en-support-tweetsumm.jsonl",
+    "gitter": "service/en-community-gitter.jsonl",
+    "star": "service/en-booking-star.jsonl",
+    "primock": "service/en-clinic-primock.jsonl",
+    "molweni": "english/molweni-dev.json",
+    "msdc": "english/msdc-train.json",
+    "msdc-dev": "english/msdc-dev.json",
+}
+CHINESE = ["consultations", "csds", "jddc", "dialmed"]
+# Neither tweetsumm nor STAC, which are for non-commercial use only.
+ENGLISH = ["ibm", "gitter", "star", "primock", "molweni", "msdc"]
+AFRESH = Training(options={"start": "none"})
 
-def unmarked(session: Session) -> Session:
-    turns = [turn.model_copy(update={"text": turn.text.replace("?", "")}) for turn in session.turns]
-    return session.model_copy(update={"turns": turns})
+
+@cache
+def corpus(name: str) -> list[Session]:
+    return list(read_records(DATA / FILES[name]))
 
 
-def some_unmarked(sessions: Iterable[Session]) -> list[Session]:
-    """Every fourth session without question marks: the English corpora nearly always have them, and chats don't."""
-    return [session if i % 4 else unmarked(session) for i, session in enumerate(sessions)]
+def corpora(names: list[str]) -> list[Session]:
+    return [session for name in names for session in corpus(name)]
 
 
 def main() -> None:
-    chinese, english = consultations("train-700"), some_unmarked(read_records(DATA / "english"))
-    train("distance", chinese).save(BUNDLED / "distance")
-    train("fast", chinese + english, training=Training(options={"start": "none"})).save(BUNDLED / "fast")
+    train("distance", corpus("consultations")).save(BUNDLED / "distance")
+    train("fast", corpora(CHINESE + ENGLISH), training=AFRESH).save(BUNDLED / "fast")
 
 
 if __name__ == "__main__":

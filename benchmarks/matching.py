@@ -1,22 +1,28 @@
-"""The matcher `fast` against its targets: `python -m benchmarks.matching [chinese] [english] [curve] [speed]`."""
+"""The matcher `fast` against its targets: `python -m benchmarks.matching [chinese] [english] [unseen] [curve] [speed]`.
 
+`speed` compares with another version of qads, if `QADS_BASELINE` names a folder that holds its `qads`.
+"""
+
+import os
 import random
 import sys
-import zlib
 from collections.abc import Iterable
-from statistics import fmean
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.harness import DATA, QADS, ROOT, SCRATCH, consultations, large_corpus, timed
-from benchmarks.matcher_weights import some_unmarked, unmarked
-from qads.baselines import Model, Training, evaluate, load_model, predict, train
-from qads.dataset import read_records
+from benchmarks.harness import QADS, SCRATCH, large_corpus, timed
+from benchmarks.matcher_weights import AFRESH, CHINESE, ENGLISH, corpora, corpus
+from qads.baselines import Model, Training, load_model, predict, train
+from qads.dataset import write_records
 from qads.dataset.metrics.scores import differing_turns
-from qads.schemas import Record, Session
+from qads.schemas import Session, meta
 
 RULES = ["gd1", "gdn", "gd1j", "gdnj", "distance"]
-AFRESH = Training(options={"start": "none"})
+FOLDS = 5
+TARGETS = {"csds": 76, "jddc": 87, "tweetsumm": 72, "gitter, left out": 58}
+LEFT_OUT = [["csds", "jddc"], ["dialmed"], ["ibm"], ["star"], ["gitter"]]
 PLAIN_PASS = """
 import json, sys
 with open(sys.argv[1], encoding="utf-8") as lines, open(sys.argv[2], "w", encoding="utf-8") as out:
@@ -25,117 +31,132 @@ with open(sys.argv[1], encoding="utf-8") as lines, open(sys.argv[2], "w", encodi
 """
 
 
-def scores(predicted: Iterable[Record]) -> dict[str, float]:
-    found = evaluate(predicted).results[0].scores
-    return {key: value if key == "changes" else 100 * value for key, value in found.items() if value is not None}
+class Predicted(NamedTuple):
+    raw: list[Session]
+    given: list[Session]  # With gold questions.
 
 
-def raw_f1(sessions: list[Session], model: Model | str) -> float:
-    return scores(predict(sessions, model))["f1"]
+def f1(predicted: Iterable[Session], of=lambda labelling: labelling.all_links) -> float:
+    sets = [(set(of(session.gold) or ()), set(of(session.prediction) or ())) for session in predicted]
+    return 200 * sum(len(gold & ours) for gold, ours in sets) / max(1, sum(len(gold) + len(ours) for gold, ours in sets))
+
+
+def links_f1(predicted: Iterable[Session]) -> float:
+    """The paper's F1, which leaves out the links of turns that also ask."""
+    return f1(predicted, lambda labelling: labelling.links)
 
 
 def chinese() -> None:
-    sessions, dev, fast = consultations("train-700"), consultations("dev-100"), load_model("fast")
-    crossed: dict[bool, list[Record]] = {True: [], False: []}
-    for fold in range(5):
-        model = train("fast", [session for i, session in enumerate(sessions) if i % 5 != fold], training=AFRESH)
-        for use_gold, found in crossed.items():
-            found += predict(sessions[fold::5], model, use_gold=use_gold)
-    on_dev = {use_gold: list(predict(dev, fast, use_gold=use_gold)) for use_gold in crossed}
-    for name, predicted, targets in [
-        ("dev", on_dev, ["80.5", "none", "97.0", "74.5", "at most 6.2"]),
-        ("5-fold", crossed, ["82.5", "33", "none", "none", "none"]),
-    ]:
-        given, raw = scores(predicted[True]), scores(predicted[False])
-        measured = {
-            "F1 with gold questions": given["f1"],
-            "recall at distance 5+": given["recall_at_5+"],
-            "question accuracy": raw["question_accuracy"],
-            "F1 from raw text": raw["f1"],
-            "turns to change": raw["changes"],
-            "calibration error, in points": _calibration_error(predicted[False]),
-        }
-        for (what, value), target in zip(measured.items(), [*targets, "none"]):
-            print(f"{name}, {what}: {value:.2f} (target {target})")
-
-    shop = list(read_records(ROOT / "benchmarks" / "data" / "shop.jsonl"))
-    for use_gold in True, False:
-        ours, *rules = (scores(predict(shop, model, use_gold=use_gold))["f1"] for model in [fast, *RULES])
-        condition = "with gold questions" if use_gold else "from raw text"
-        print(f"shop chat, F1 {condition}: {ours:.1f} (best rule {max(rules):.1f})")
+    found = _cross_validated(CHINESE)
+    _report_consultations("consultations, 5-fold (targets 78.9 and 83.1)", found.pop("consultations"))
+    _report_consultations("consultations, dev", _predicted(corpus("consultations-dev"), load_model("fast")))
+    for name, predicted in found.items():
+        _report(name, predicted)
 
 
 def english() -> None:
-    corpora = _english()
-    model = train(
-        "fast", some_unmarked(session for learned, _ in corpora.values() for session in learned), training=AFRESH
-    )
-    gains = []
-    for name, (_, held) in corpora.items():
-        ours, (best, rule) = raw_f1(held, model), max((raw_f1(held, rule), rule) for rule in RULES)
-        gains.append(ours - best)
-        print(f"{name}, {len(held)} held-out dialogues, F1 from raw text: {ours:.1f} (best rule, {rule}: {best:.1f})")
-        print(f"{name}, with its question marks removed: {raw_f1(list(map(unmarked, held)), model):.1f}")
-    print(f"English, mean gain over the best rule: {fmean(gains):.1f} (target 5)")
+    for name in "tweetsumm", "msdc-dev":
+        _report(name, _predicted(corpus(name), load_model("fast")))
+    # Molweni's dialogues are overlapping windows of one chat, so its folds would share text.
+    for name, predicted in _cross_validated(ENGLISH).items():
+        if name not in ("molweni", "msdc"):
+            _report(name, predicted)
+
+
+def unseen() -> None:
+    """Each corpus for weights that were trained without it. The target is 3 points over the best rule."""
+    for names in LEFT_OUT:
+        for name in names:
+            _report(f"{name}, left out", _predicted(corpus(name), _trained_without(*names)))
 
 
 def curve() -> None:
-    """Each English corpus in turn is the new domain, for weights that learned from the other two."""
-    corpora, folder = _english(), SCRATCH / "other-domains"
-    for name, (pool, held) in corpora.items():
-        others = [session for other, (learned, _) in corpora.items() if other != name for session in learned]
-        train("fast", others, training=AFRESH).save(folder)
-        print(f"{name}, F1 from raw text with no labels: {raw_f1(held, str(folder)):.1f}")
-        for size in 10, 30, 100:
-            drawn = [random.Random(seed).sample(pool, size) for seed in range(3)]
-            adapted, afresh = (
-                fmean(raw_f1(held, train("fast", some, training=training)) for some in drawn)
-                for training in (Training(options={"start": folder}), AFRESH)
-            )
-            print(f"{name}, {size} sessions, mean of 3 draws: {adapted:.1f} (from nothing {afresh:.1f})", flush=True)
+    """What fine-tuning on a model's labels gains in an unseen domain, as agreement with that labeller."""
+    folder = SCRATCH / "without-shops"
+    _trained_without("csds", "jddc").save(folder)
+    shuffled = random.Random(0).sample(corpus("jddc"), len(corpus("jddc")))
+    pool, held = shuffled[:700], shuffled[700:]
+    print(f"jddc, {len(held)} held-out chats, no labels: F1 {f1(predict(held, str(folder))):.1f}")
+    for size in 100, 300, 700:
+        tuned, afresh = (
+            f1(predict(held, train("fast", pool[:size], training=training)))
+            for training in (Training(options={"start": folder}), AFRESH)
+        )
+        print(f"{size} model-labelled chats: F1 {tuned:.1f} (from nothing {afresh:.1f})", flush=True)
 
 
 def speed() -> None:
-    source, output = large_corpus(14_000), SCRATCH / "matched.jsonl"
-    plain = timed(sys.executable, "-c", PLAIN_PASS, source, output, repeats=3).seconds
-    for jobs, options in ("all cores", []), ("one core", ["--jobs", 1]):
-        ours = timed(*QADS, "match", source, "-o", output, *options, repeats=2).seconds
-        print(f"match, {jobs}: {ours / plain:.1f} times a JSON pass (target at most 15; {ours:.1f} s, {plain:.2f} s)")
-    training = timed(*QADS, "train", "fast", DATA / "consultations" / "train-700.json", "-o", SCRATCH / "fast")
-    print(f"train fast, 700 sessions: {training.seconds:.0f} s (target under 60)")
+    output, tickets = SCRATCH / "matched.jsonl", SCRATCH / "tickets.jsonl"
+    real = corpora(["tweetsumm", "gitter", "star"])
+    write_records((real[i % len(real)].model_copy(update={"id": f"s{i}", "gold": None}) for i in range(14_000)), tickets)
+    for name, source in ("Chinese", large_corpus(14_000)), ("English", tickets):
+        plain = timed(sys.executable, "-c", PLAIN_PASS, source, output, repeats=3).seconds
+        for jobs, options in ("all cores", []), ("one core", ["--jobs", 1]):
+            command = [*QADS, "match", source, "-o", output, *options]
+            ours = timed(*command, repeats=2).seconds
+            print(f"match, {name}, {jobs}: {ours:.1f} s, {ours / plain:.1f} times a JSON pass ({plain:.2f} s)")
+            if baseline := os.environ.get("QADS_BASELINE"):
+                theirs = timed("env", "-C", SCRATCH, f"PYTHONPATH={baseline}", *command, repeats=2).seconds
+                print(f"  the baseline: {theirs:.1f} s, {theirs / ours:.2f} times as long (target at least 1)")
+    write_records(corpus("consultations-dev"), tickets)
+    print(f"train fast, 100 sessions: {timed(*QADS, 'train', 'fast', tickets, '-o', SCRATCH / 'fast').seconds:.0f} s")
     print(f"qads --help: {timed(*QADS, '--help', repeats=5).seconds:.2f} s (target 0.3)")
 
 
-def _english() -> dict[str, tuple[list[Session], list[Session]]]:
-    """For each corpus, sessions to learn from and sessions held out. The dialogues of one STAC game stay together."""
-    read = {path.stem: list(read_records(path)) for path in (DATA / "english").iterdir()}
-
-    def parted(sessions: list[Session]) -> tuple[list[Session], list[Session]]:
-        held = {session.id: session for session in sessions if zlib.crc32(session.meta["source_id"].encode()) % 4 == 0}
-        # Many of Molweni's dialogues are overlapping windows of one chat.
-        seen = {text for session in held.values() for text in session.texts if len(text) > 40}
-        return [session for session in sessions if session.id not in held and seen.isdisjoint(session.texts)], list(
-            held.values()
-        )
-
-    return {
-        "Molweni": parted(read["molweni-dev"]),
-        "STAC": parted(read["stac-train"]),
-        "MSDC": (read["msdc-train"], read["msdc-dev"]),
-    }
+@cache
+def _trained_without(*left_out: str) -> Model:
+    names = CHINESE if left_out[0] in CHINESE else ENGLISH
+    return train("fast", corpora([name for name in names if name not in left_out]), training=AFRESH)
 
 
-def _calibration_error(predicted: list[Record]) -> float:
+def _predicted(sessions: list[Session], model: Model) -> Predicted:
+    return Predicted(list(predict(sessions, model)), list(predict(sessions, model, use_gold=True)))
+
+
+def _cross_validated(names: list[str]) -> dict[str, Predicted]:
+    found = {name: Predicted([], []) for name in names}
+    for fold in range(FOLDS):
+        others = [session for name in names for i, session in enumerate(corpus(name)) if i % FOLDS != fold]
+        model = train("fast", others, training=AFRESH)
+        for name in names:
+            for so_far, more in zip(found[name], _predicted(corpus(name)[fold::FOLDS], model)):
+                so_far += more
+    return found
+
+
+def _report(name: str, predicted: Predicted) -> None:
+    raw, target = predicted.raw, f" (target {TARGETS[name]})" if name in TARGETS else ""
+    best, rule = max((f1(predict(raw, rule)), rule) for rule in RULES)
+    print(
+        f"{name}: F1 on all links {f1(raw):.1f}{target}, with gold questions {f1(predicted.given):.1f}, "
+        f"best rule {best:.1f} ({rule}); F1 of also_answers {f1(raw, lambda labelling: labelling.also_answers):.0f}, "
+        f"problems {f1(raw, meta.PROBLEMS.get):.0f}, rituals {f1(raw, meta.RITUALS.get):.0f}; "
+        f"calibration error {_calibration_error(raw):.1f}",
+        flush=True,
+    )
+
+
+def _report_consultations(name: str, predicted: Predicted) -> None:
+    raw, given = predicted
+    far = [link in s.prediction.links for s in given for link in s.gold.links if link[0] - link[1] >= 5]
+    tags = [(gold == "Q") == (ours == "Q") for s in raw for gold, ours in zip(s.gold.tags, s.prediction.tags)]
+    print(
+        f"{name}: F1 {links_f1(raw):.1f}, with gold questions {links_f1(given):.1f}, recall at distance 5+ "
+        f"{100 * np.mean(far):.1f}, question accuracy {100 * np.mean(tags):.1f}, "
+        f"calibration error {_calibration_error(raw):.1f}",
+        flush=True,
+    )
+
+
+def _calibration_error(predicted: list[Session]) -> float:
     """The gap between the mean score and the share of turns that are right, averaged over ten bands of score."""
     confidence = np.concatenate([session.prediction.scores for session in predicted])
-    wrong = [
-        np.isin(range(len(session.turns)), differing_turns(session.gold, session.prediction)) for session in predicted
-    ]
+    wrong = [np.isin(range(len(s.turns)), differing_turns(s.gold, s.prediction)) for s in predicted]
     gaps = np.bincount((confidence * 9.999).astype(int), confidence - ~np.concatenate(wrong))
     return 100 * np.abs(gaps).sum() / len(confidence)
 
 
 if __name__ == "__main__":
-    for part in chinese, english, curve, speed:
+    for part in chinese, english, unseen, curve, speed:
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

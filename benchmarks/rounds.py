@@ -6,7 +6,8 @@ from itertools import accumulate
 from statistics import fmean, stdev
 
 from benchmarks.harness import consultations
-from benchmarks.matching import AFRESH, raw_f1
+from benchmarks.matcher_weights import AFRESH
+from benchmarks.matching import links_f1
 from qads.annotate import most_uncertain
 from qads.annotate.form.tasks import clicks
 from qads.baselines import audit, predict, train
@@ -45,7 +46,7 @@ def selection() -> None:
         first, pool = shuffled[:FIRST_ROUND], shuffled[FIRST_ROUND:]
         unsure = most_uncertain(predict(pool, train("fast", first, training=AFRESH)), len(pool))
         results.append(
-            [raw_f1(dev, train("fast", first + _affordable(order), training=AFRESH)) for order in (unsure, pool)]
+            [links_f1(predict(dev, train("fast", first + _affordable(order), training=AFRESH))) for order in (unsure, pool)]
         )
     gaps = [unsure - drawn for unsure, drawn in results]
     unsure_f1, drawn_f1 = map(fmean, zip(*results))

@@ -1,95 +1,136 @@
-"""Training the lexicon: logistic regressions that classify turns, and n-gram vectors from SVDs of PPMI matrices."""
+"""Training the lexicon: classifiers of turns, and n-gram vectors from SVDs of PPMI matrices."""
+
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.extmath import randomized_svd
 
-from qads.baselines.matchers.fast import lexicon as heads
-from qads.baselines.matchers.fast.cues import CHANNELS, fit_cues
-from qads.baselines.matchers.fast.lexicon import BITS, DIMENSIONS, HEADS, Lexicon, Ngrams, frequent_ngrams
+from qads.baselines.matchers.fast.cues import fit_cues, untrained_cues
+from qads.baselines.matchers.fast.lexicon import BITS, DIMENSIONS, Head, Lexicon, Ngrams, row_numbers, shortened
 from qads.baselines.matchers.fast.turns import Gold, Turns
 from qads.dataset.arrays import Bools, Floats32, Ints
 
-_MIN_COUNT = 8
-_MAX_VECTORS = 10_000
-# A linear model learned from this many turns weighs as much as the one that it started from.
+_MIN_COUNT, _MIN_COUNT_FOR_VECTOR = 3, 8
+_MAX_VECTORS = 8_000
+# A linear model trained on this many turns weighs as much as the one that it started from.
 _TURNS_TO_TRUST = 300
+_QUESTION_HEADS = [Head.ASKS, Head.OPENER_ASKS, Head.RESPONDER_ASKS, Head.IS_Q]
+# The inverse regularisation strength of each head's logistic regression, and its weight in the loss of the CNN.
+_C, _LOSS_WEIGHTS = np.full(len(Head), 0.2), np.full(len(Head), 0.5, np.float32)
+_C[[Head.IS_Q, Head.PROBLEM, Head.RITUAL]], _C[[Head.ASKS, Head.OPENER_ASKS, Head.RESPONDER_ASKS]] = 0.8, 1.5
+_LOSS_WEIGHTS[[*_QUESTION_HEADS, Head.PROBLEM]], _LOSS_WEIGHTS[Head.NARROW_CONVENTION] = 1, 0
 
 
 def fit_lexicon(ngrams: Ngrams, turns: Turns, gold: Gold, chosen: Bools, start: Lexicon | None) -> Lexicon:
-    """From the chosen turns alone. With `start`, its word vectors stay and its linear models are adjusted."""
-    weights, biases = _linear_models(ngrams.counts, _targets(turns, gold), chosen, start)
-    rows = np.flatnonzero(chosen)
-    blank = np.zeros((2**BITS, CHANNELS), np.float32)
-    cues = fit_cues(start.cues if start else blank, *ngrams.by_symbol(), gold.asks, rows)
-    if start:
-        return start._replace(weights=weights, biases=biases, cues=cues)
-    seen = np.bincount((ngrams.unigrams + ngrams.bigrams)[rows].indices, minlength=2**BITS)
-    rarity = np.log((chosen.sum() + 2) / (seen + 1)).astype(np.float32)
-    frequent = np.sort(np.argsort(-seen, kind="stable")[: min(_MAX_VECTORS, np.sum(seen >= _MIN_COUNT))])
-    present = frequent_ngrams(ngrams, frequent)
+    """From the chosen turns alone. With `start`, its vectors stay and its classifiers are fine-tuned."""
+    lexicon = start or _untrained(ngrams, turns, gold, chosen)
+    buckets = shortened(ngrams.buckets, len(lexicon.known))
+    frequent = np.bincount(buckets[chosen[turns.symbols.owners]].ravel(), minlength=len(lexicon.known)) >= _MIN_COUNT
+    frequent[0] = False
+    known = lexicon.known | frequent
+    numbers = row_numbers(known)
+    rows, size = numbers[buckets], int(known.sum()) + 1
 
-    previous, following = turns.neighbours[:2]
-    near = previous + following
-    topic, _ = _factors(present[rows].T @ ((near + near @ near) @ present)[rows])
-    answers = np.flatnonzero(chosen & (gold.answers >= 0))
-    asking, answering = _factors(present[gold.answers[answers]].T @ present[answers])
-    return Lexicon(
-        weights, biases, cues, rarity, frequent, np.hstack([topic, asking, answering]) * rarity[frequent, None]
-    )
+    def with_new_rows(table: Floats32) -> Floats32:
+        grown = np.zeros((size, table.shape[1]), np.float32)
+        grown[numbers[lexicon.known]] = table[1:]
+        return grown
+
+    targets, masks = _targets(turns, gold)
+    masks &= chosen[:, None]
+    # A head is trained only if it has examples of both kinds, and the convention only from nothing.
+    masks &= (targets & masks).any(0) & (~targets & masks).any(0)
+    masks[:, Head.NARROW_CONVENTION] &= start is None
+    weights, biases = with_new_rows(lexicon.weights), lexicon.biases.copy()
+    _fit_linear(weights, biases, ngrams.counts(rows, size), targets, masks, fine_tuning=start is not None)
+    cues = lexicon.cues._replace(table=with_new_rows(lexicon.cues.table))
+    cues = fit_cues(cues, rows, ngrams.bounds, targets, masks * _LOSS_WEIGHTS, np.flatnonzero(chosen))
+    return replace(lexicon, known=known, weights=weights, biases=biases, cues=cues)
 
 
-def _targets(turns: Turns, gold: Gold) -> dict[int, tuple[Bools, Bools, float]]:
-    """For each head: the targets, the turns that it is trained on, and `C`."""
-    answers = gold.answers >= 0
+def _targets(turns: Turns, gold: Gold) -> tuple[Bools, Bools]:
+    """A column for each head: its targets, and the turns that it is trained on."""
+    answers, asks = gold.answers >= 0, gold.asks & ~gold.problems
     first = np.zeros(turns.count, bool)
     first[np.unique(gold.answers, return_index=True)[1]] = True
     first &= answers
     received = np.bincount(gold.answers[answers], minlength=turns.count)
+    # Turns that are no question add nothing, so this differs where the asker has asked again since.
+    asked_so_far = np.cumsum(gold.asks & turns.by_opener), np.cumsum(gold.asks & ~turns.by_opener)
+    asked_since = np.where(turns.by_opener, *(counts - counts[gold.answers] for counts in reversed(asked_so_far)))
     every = np.ones(turns.count, bool)
-    return {
-        heads.ASKS: (gold.asks, every, 3),
-        heads.ANSWERS: (answers, ~gold.asks, 0.5),
-        heads.OPENS_ANSWER: (first, ~gold.asks, 0.5),
-        heads.CONTINUES_ANSWER: (answers & ~first, ~gold.asks, 0.5),
-        heads.FIRST_OF_ANSWER: (first, answers, 0.5),
-        heads.GETS_ANSWER: (received > 0, gold.asks, 0.3),
-        heads.GETS_MANY: (received > 1, gold.asks, 0.3),
-        heads.RESPONDS: (~turns.by_opener, every, 1),
-        heads.OPENER_ASKS: (gold.asks, turns.by_opener, 3),
-        heads.RESPONDER_ASKS: (gold.asks, ~turns.by_opener, 3),
+    heads = {
+        Head.ASKS: (asks, every),
+        Head.ANSWERS: (answers, ~gold.asks),
+        Head.OPENS_ANSWER: (first, ~gold.asks),
+        Head.CONTINUES_ANSWER: (answers & ~first, ~gold.asks),
+        Head.FIRST_OF_ANSWER: (first, answers),
+        Head.GETS_ANSWER: (received > 0, gold.asks),
+        Head.GETS_MANY: (received > 1, gold.asks),
+        Head.RESPONDS: (~turns.by_opener, every),
+        Head.OPENER_ASKS: (asks, turns.by_opener),
+        Head.RESPONDER_ASKS: (asks, ~turns.by_opener),
+        Head.IS_Q: (gold.asks, gold.problems_known if gold.problems_known.any() else every),
+        Head.PROBLEM: (gold.problems, gold.problems_known & ~asks),
+        Head.RITUAL: (gold.rituals, gold.problems_known & gold.asks),
+        Head.ALSO_ANSWERS: (answers, gold.asks & gold.link_known),
+        Head.RESPONDER_ANSWERS: (answers, ~turns.by_opener & gold.link_known),
+        Head.ANSWERS_PROBLEM: (gold.problems[gold.answers], answers & gold.problems_known),
+        Head.ANSWERS_OLDER_QUESTION: (asked_since > 0, answers),
+        Head.NARROW_CONVENTION: (~gold.problems_known, every),
     }
+    targets, masks = np.array([heads[head] for head in Head]).transpose(1, 2, 0)
+    return np.ascontiguousarray(targets), np.ascontiguousarray(masks)
 
 
-def _linear_models(
-    counts: csr_array, targets: dict[int, tuple[Bools, Bools, float]], chosen: Bools, start: Lexicon | None
-) -> tuple[Floats32, Floats32]:
-    weights = start.weights.copy() if start else np.zeros((2**BITS, HEADS), np.float32)
-    biases = start.biases.copy() if start else np.zeros(HEADS, np.float32)
-    merged = counts[np.flatnonzero(chosen)].astype(float)
-    merged.sum_duplicates()
-    merged.eliminate_zeros()
-    known = merged @ weights + biases
-    columns: Ints = np.flatnonzero(np.bincount(merged.indices) > 1)
-    merged = merged[:, columns]
-    for head, (positive, among, c) in targets.items():
-        rows = np.flatnonzero(among[chosen])
-        wanted = positive[chosen][rows]
-        if wanted.all() or not wanted.any():
-            continue
-        # What is already known is one more feature, so the new weights need only say where it is wrong.
-        features = hstack([merged[rows], csr_array(known[rows, head, None])], format="csr")
+def _fit_linear(
+    weights: Floats32, biases: Floats32, counts: csr_array, targets: Bools, masks: Bools, *, fine_tuning: bool
+) -> None:
+    """Update `weights` and `biases` by a logistic regression for each head."""
+    prior_logits = counts @ weights + biases
+    counts = counts.astype(float)
+    counts.data[counts.indices == 0] = 0
+    counts.sum_duplicates()
+    counts.eliminate_zeros()
+    for head in np.flatnonzero(masks.any(0)):
+        rows = np.flatnonzero(masks[:, head])
+        features, trust = counts[rows], 1.0
+        if fine_tuning:
+            # The old logit is one more feature, so the new weights need only say where it is wrong.
+            features = hstack([features, csr_array(prior_logits[rows, head, None])], format="csr")
+            trust = len(rows) / (len(rows) + _TURNS_TO_TRUST)
+        # The dual solver is the quicker, but does not converge with a feature as large as that logit.
+        tolerance = 1e-3 if fine_tuning else 0.5
         model = LogisticRegression(
-            C=c, solver="liblinear", dual=not start, tol=0.1 if not start else 1e-3, random_state=0
+            C=_C[head], solver="liblinear", dual=not fine_tuning, tol=tolerance, max_iter=1000, random_state=0
         )
-        *learned, reliance = model.fit(features, wanted).coef_[0]
-        trust = len(rows) / (len(rows) + _TURNS_TO_TRUST) if start else 1
-        kept = 1 - trust + trust * reliance
-        weights[:, head] *= kept
-        weights[columns, head] += trust * np.array(learned)
+        learned = model.fit(features, targets[rows, head]).coef_[0]
+        kept = 1 - trust + trust * learned[-1] if fine_tuning else 0
+        weights[:, head] = kept * weights[:, head] + trust * learned[: len(weights)]
         biases[head] = kept * biases[head] + trust * model.intercept_[0]
-    return weights, biases
+
+
+def _untrained(ngrams: Ngrams, turns: Turns, gold: Gold, chosen: Bools) -> Lexicon:
+    """A lexicon with its IDF and vectors, and classifiers that know no n-gram."""
+    rows = np.flatnonzero(chosen)
+    seen = np.bincount((ngrams.unigrams + ngrams.bigrams)[rows].indices, minlength=ngrams.unigrams.shape[1])
+    rarity = np.log((len(rows) + 2) / (seen + 1)).astype(np.float32)
+    frequent = np.sort(np.argsort(-seen, kind="stable")[: min(_MAX_VECTORS, np.sum(seen >= _MIN_COUNT_FOR_VECTOR))])
+    present = ngrams.among(frequent)
+
+    def cooccurrences(left: Ints, right: Ints) -> csr_array:
+        return present[left].T.tocsr() @ present[right]
+
+    followed, twice = rows[turns.remaining[rows] > 0], rows[turns.remaining[rows] > 1]
+    near = cooccurrences(np.r_[followed, twice], np.r_[followed + 1, twice + 2]) + cooccurrences(rows, rows)
+    topic, _ = _factors(near + near.T)
+    answers = np.flatnonzero(chosen & (gold.answers >= 0))
+    asking, answering = _factors(cooccurrences(gold.answers[answers], answers))
+    vectors = np.hstack([topic, asking, answering]) * rarity[frequent, None]
+    weights, biases = np.zeros((1, len(Head)), np.float32), np.zeros(len(Head), np.float32)
+    return Lexicon(np.zeros(2**BITS, bool), weights, biases, untrained_cues(1, len(Head)), rarity, frequent, vectors)
 
 
 def _factors(cooccurrences: csr_array) -> tuple[Floats32, Floats32]:
@@ -97,11 +138,11 @@ def _factors(cooccurrences: csr_array) -> tuple[Floats32, Floats32]:
     factors = np.zeros((2, cooccurrences.shape[0], DIMENSIONS), np.float32)
     table = cooccurrences.tocoo()
     if table.nnz:
-        expected = table.sum(1)[table.row] * table.sum(0)[table.col] / table.sum()
+        expected = cooccurrences.sum(1)[table.row] * cooccurrences.sum(0)[table.col] / table.data.sum()
         table.data = np.maximum(0, np.log(table.data / expected)) * (table.data > 1)
         table.eliminate_zeros()
     if table.nnz:
-        rows, values, columns = randomized_svd(table.tocsr(), DIMENSIONS + 1, n_iter=2, random_state=0)
+        rows, values, columns = randomized_svd(table, DIMENSIONS + 1, n_iter=2, random_state=0)
         # The first component only tells frequent words from rare ones.
         factors[:, :, : len(values) - 1] = np.array([rows, columns.T])[:, :, 1:] * np.sqrt(values[1:])
     return factors[0], factors[1]

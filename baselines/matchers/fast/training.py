@@ -1,22 +1,27 @@
-"""Training the matcher for one script, from nothing or on from other weights.
+"""Training the matcher for one language, from nothing or by fine-tuning other weights.
 
 This is stacking: the networks are trained on out-of-fold encodings, so that they do not overrate the lexicon. They are
-also trained on copies with the uncommon words replaced by unknown ones, so that they transfer to other domains.
+also trained on variants of the sessions, and with word dropout, so that they transfer to other domains.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
 
-from qads.baselines.matchers.fast.features import pair_graph, turn_graph
 from qads.baselines.matchers.fast.lexicon import Encoding, Lexicon, ngrams_of
 from qads.baselines.matchers.fast.lexicon_training import fit_lexicon
 from qads.baselines.matchers.fast.network import Batch, Graph, Network, ensemble
-from qads.baselines.matchers.fast.turns import Gold, Turns
+from qads.baselines.matchers.fast.pair_features import Candidates, pair_graph
+from qads.baselines.matchers.fast.turn_features import narrow_convention, turn_graph
+from qads.baselines.matchers.fast.turns import Conventions, Gold, Turns
+from qads.baselines.matchers.fast.variants import variant
 from qads.baselines.matchers.fast.weights import Weights
 from qads.baselines.model import fingerprint
 from qads.baselines.ngrams import Codes, Symbols, mix
+from qads.dataset.arrays import Floats32
 from qads.dataset.io.progress import progress
 from qads.schemas.errors import DataError
 from qads.schemas.records import Session
@@ -29,20 +34,22 @@ class Hyperparameters(NamedTuple):
     epochs: float
 
 
-DETECTORS = Hyperparameters(networks=2, width=32, rounds=2, epochs=12)
-LINKERS = Hyperparameters(networks=3, width=36, rounds=2, epochs=16)
+DETECTORS = Hyperparameters(networks=2, width=32, rounds=2, epochs=4)
+LINKERS = Hyperparameters(networks=2, width=48, rounds=2, epochs=4)
 
-_FOLDS = 5
+_FOLDS = 4
 _TURNS_PER_BATCH = 300
 _LEARNING_RATE, _FINE_TUNING_RATE = 0.004, 0.0007
 _MIN_STEPS = 400
 _COMMON_SYMBOLS = 60
 _WORD_DROPOUT = 0.7
 _STOCK_PHRASE = 10
+# The lexicon is also trained on the variant of one session in so many.
+_VARIANT_EVERY = 3
 
 
 class _View(NamedTuple):
-    """A few sessions as one lexicon encodes them, with or without word dropout."""
+    """A few sessions as a lexicon that was not trained on them encodes them."""
 
     turns: Turns
     gold: Gold
@@ -55,57 +62,74 @@ def train_weights(script: str, sessions: Sequence[Session], start: Weights | Non
     ordered = sorted(sessions, key=fingerprint)
     sessions = [ordered[i] for i in random.permutation(len(ordered))]
     with progress(f"Training on {script.capitalize()}", _FOLDS + 1 + DETECTORS.networks + LINKERS.networks) as advance:
-        lexicon, views = _lexicon_and_views(script, sessions, start.lexicon if start else None, random, advance)
-
-        batches = [Batch(view.turn_nodes, view.gold.asks, np.ones_like(view.gold.asks)) for view in views]
-        batches += batches[::2]  # Questions are found by their words, so the plain views count twice.
-        detectors = _networks(DETECTORS, batches, len(views), start.detectors if start else None, random, advance)
-
-        batches = []
-        for turns, gold, encoding, turn_nodes in views:
-            for asks in gold.asks.astype(np.float32), ensemble(detectors, turn_nodes):
-                a, q, graph = pair_graph(turns, encoding, turn_nodes, asks)
-                batches.append(Batch(graph, gold.answers[a] == q, ~gold.asks[a]))
+        folds = _Folds(script, sessions, start.lexicon if start else None, seed)
+        views = []
+        for fold in range(min(_FOLDS, len(sessions))):
+            views += folds.views(fold, folds.lexicon(fold), random)
+            advance(1)
+        lexicon = folds.lexicon(None)
+        advance(1)
+        detectors = _networks(DETECTORS, _detector_batches(views), start.detectors if start else None, random, advance)
+        limits = Candidates()
+        if not (Conventions.of(sessions).link_questions or (start and start.candidates.of_question)):
+            limits = limits._replace(of_question=0)
+        batches = _linker_batches(views, detectors, limits)
         if not start and not any(batch.targets.any() for batch in batches):
             raise DataError("the gold has no link to learn from")
-        batches = [batch for batch in batches if len(batch.targets)]
-        linkers = _networks(LINKERS, batches, len(views), start.linkers if start else None, random, advance)
+        linkers = _networks(LINKERS, batches, start.linkers if start else None, random, advance)
 
     learned = frozenset(map(fingerprint, sessions)) | (start.learned if start else frozenset())
+    weights = Weights(script, _rounded(lexicon), detectors, linkers, limits, learned)
     # Through its stored form, so that the model gives the same links before and after it is saved.
-    return Weights.from_arrays(script, Weights(script, lexicon, detectors, linkers, learned).to_arrays())
+    return Weights.from_arrays(script, weights.to_arrays())
 
 
-def _lexicon_and_views(
-    script: str,
-    sessions: Sequence[Session],
-    start: Lexicon | None,
-    random: np.random.Generator,
-    advance: Callable[[int], None],
-) -> tuple[Lexicon, list[_View]]:
-    turns, gold = Turns(sessions, script), Gold(sessions)
-    ngrams = ngrams_of(turns.symbols)
-    codes, counts = np.unique(turns.symbols.codes, return_counts=True)
-    common = codes[np.argsort(-counts, kind="stable")[:_COMMON_SYMBOLS]]
-    sums = np.add.reduceat(mix(turns.symbols.codes), turns.symbols.bounds[:-1])
-    views = []
-    for fold in range(min(_FOLDS, len(sessions))):
+class _Folds:
+    def __init__(self, script: str, sessions: Sequence[Session], start: Lexicon | None, seed: int) -> None:
+        draw = Random(seed)
+        self._script, self._sessions, self._start = script, sessions, start
+        self._conventions = Conventions.of(sessions)
+        self._variants = [variant(session, script, draw) for session in sessions]
+        both = [*sessions, *self._variants[::_VARIANT_EVERY]]
+        self._turns, self._gold = Turns(both, script), Gold(both, self._conventions)
+        self._fold = np.r_[: len(sessions), : len(sessions) : _VARIANT_EVERY][self._turns.session] % _FOLDS
+        self._ngrams = ngrams_of(self._turns.symbols)
+        codes, counts = np.unique(self._turns.symbols.codes, return_counts=True)
+        self._common = codes[np.argsort(-counts, kind="stable")[:_COMMON_SYMBOLS]]
+
+    def lexicon(self, held_out: int | None) -> Lexicon:
+        symbols, held = self._turns.symbols, self._fold == held_out
         # Overlapping chats share turns, which would leak across the folds.
-        in_fold = turns.session % _FOLDS == fold
-        unseen = ~in_fold & ~np.isin(sums, sums[in_fold & (turns.symbols.lengths > _STOCK_PHRASE)])
-        lexicon = fit_lexicon(ngrams, turns, gold, unseen, start)
-        held = sessions[fold::_FOLDS]
+        digests = np.add.reduceat(mix(symbols.codes), symbols.bounds[:-1])
+        chosen = ~held & ~np.isin(digests, digests[held & (symbols.lengths > _STOCK_PHRASE)])
+        return fit_lexicon(self._ngrams, self._turns, self._gold, chosen, self._start)
+
+    def views(self, fold: int, lexicon: Lexicon, random: np.random.Generator) -> list[_View]:
+        """The fold's sessions in batches: as they are, as variants, and with word dropout."""
+        held, variants = self._sessions[fold::_FOLDS], self._variants[fold::_FOLDS]
         batch_of = np.cumsum([len(session.turns) for session in held]) // _TURNS_PER_BATCH
+        views = []
         for batch in np.unique(batch_of):
-            some = [held[i] for i in np.flatnonzero(batch_of == batch)]
-            few, wanted = Turns(some, script), Gold(some)
-            for symbols in few.symbols, _drop_words(few.symbols, common, random):
+            for source, dropout in (held, False), (variants, False), (held, True):
+                sessions = [source[i] for i in np.flatnonzero(batch_of == batch)]
+                turns, gold = Turns(sessions, self._script), Gold(sessions, self._conventions)
+                symbols = _drop_words(turns.symbols, self._common, random) if dropout else turns.symbols
                 encoding = lexicon.encode(ngrams_of(symbols))
-                views.append(_View(few, wanted, encoding, turn_graph(few, encoding)))
-        advance(1)
-    lexicon = fit_lexicon(ngrams, turns, gold, np.ones(turns.count, bool), start)
-    advance(1)
-    return lexicon, views
+                narrow = ~gold.problems_known & bool(self._conventions.list_problems)
+                if self._start:
+                    narrow = narrow_convention(turns, encoding)
+                views.append(_View(turns, gold, encoding, turn_graph(turns, encoding, narrow)))
+        return views
+
+
+def _rounded(lexicon: Lexicon) -> Lexicon:
+    """With few distinct values in the large tables, so that they pack well."""
+
+    def rounded(table: Floats32, steps: int) -> Floats32:
+        return np.round(table * steps) / steps + 0
+
+    cues = lexicon.cues._replace(table=rounded(lexicon.cues.table, 16))
+    return replace(lexicon, weights=rounded(lexicon.weights, 32), cues=cues, vectors=rounded(lexicon.vectors, 8))
 
 
 def _drop_words(symbols: Symbols, common: Codes, random: np.random.Generator) -> Symbols:
@@ -116,22 +140,41 @@ def _drop_words(symbols: Symbols, common: Codes, random: np.random.Generator) ->
     return Symbols(np.where(hidden, unknown | np.uint32(2**31), codes))
 
 
+def _detector_batches(views: list[_View]) -> list[Batch]:
+    batches = []
+    for _, gold, _, turn_nodes in views:
+        kind_known = gold.asks & gold.problems_known
+        targets = np.column_stack([gold.asks, gold.problems, gold.rituals])
+        batches.append(Batch(turn_nodes, targets, np.column_stack([np.ones_like(kind_known), kind_known, kind_known])))
+    # Questions are found by their words, so the sessions as they are count twice.
+    return batches + batches[::3]
+
+
+def _linker_batches(views: list[_View], detectors: list[Network], limits: Candidates = Candidates()) -> list[Batch]:
+    batches = []
+    for turns, gold, encoding, turn_nodes in views:
+        for asks in gold.asks.astype(np.float32), ensemble(detectors, turn_nodes)[:, 0]:
+            pairs = pair_graph(turns, encoding, turn_nodes, asks, limits)
+            answers, questions = pairs.ends
+            if len(answers):
+                targets = gold.answers[answers] == questions
+                batches.append(Batch(pairs, targets[:, None], gold.link_known[answers, None]))
+    return batches
+
+
 def _networks(
     settings: Hyperparameters,
     batches: list[Batch],
-    views: int,
     start: list[Network] | None,
     random: np.random.Generator,
     advance: Callable[[int], None],
 ) -> list[Network]:
-    steps = int(settings.epochs * views / 2)
+    steps = int(settings.epochs * len(batches))
     if start:
         networks, rate = [Network(network.layers) for network in start], _FINE_TUNING_RATE
     else:
-        networks = [
-            Network.untrained(batches[0].graph, settings.width, settings.rounds, random)
-            for _ in range(settings.networks)
-        ]
+        shape = settings.width, settings.rounds
+        networks = [Network.untrained(batches[0], *shape, random) for _ in range(settings.networks)]
         steps, rate = max(steps, _MIN_STEPS), _LEARNING_RATE
     for network in networks if batches else []:
         network.fit(batches, steps, rate, random)
