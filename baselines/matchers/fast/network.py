@@ -158,8 +158,13 @@ def adjacency(*keys: Ints) -> Ints:
     found = np.full((count, 1 + 2 * len(keys)), count)
     found[:, 0] = np.arange(count)
     for i, key in enumerate(keys):
-        order = np.argsort(key, kind="stable")
-        same = key[order[1:]] == key[order[:-1]]
-        earlier, later = order[:-1][same], order[1:][same]
+        earlier, later = successive(key)
         found[later, 1 + 2 * i], found[earlier, 2 + 2 * i] = earlier, later
     return found
+
+
+def successive(keys: Ints) -> tuple[Ints, Ints]:
+    """Each row that has a next row of the same key, and that next row."""
+    order = np.argsort(keys, kind="stable")
+    same = keys[order[1:]] == keys[order[:-1]]
+    return order[:-1][same], order[1:][same]

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 
 from qads.baselines import Training, audit, evaluate, load_model, predict, train
-from qads.baselines.matchers.fast.features import MAX_CANDIDATES, candidates
-from qads.baselines.matchers.fast.network import Batch, Graph, Network, adjacency, chain, group_softmax
+from qads.baselines.matchers.fast.network import Batch, Graph, Network, adjacency, group_softmax
+from qads.baselines.matchers.fast.pair_features import Candidates, candidates
 from qads.baselines.matchers.fast.turns import Turns, scripts_of
 from qads.baselines.model import BUNDLED
 from qads.dataset import read_records, write_records
@@ -82,7 +82,7 @@ def test_scores_are_calibrated(fast, dev_100):
 def test_the_bundle_is_small_and_holds_numbers_only():
     assert sum(file.stat().st_size for file in BUNDLED.rglob("*") if file.is_file()) < 10_000_000
     with np.load(BUNDLED / "fast/weights.npz", allow_pickle=False) as arrays:
-        assert {array.dtype.kind for array in arrays.values()} == {"f", "i"}
+        assert {array.dtype.kind for array in arrays.values()} <= {"f", "i", "u"}
 
 
 def test_matching_imports_neither_scikit_learn_nor_torch(tmp_path):
@@ -141,32 +141,32 @@ def test_training_names_what_is_wrong():
 @given(first=sessions(), record=sessions())
 def test_the_vectorised_candidates_are_the_nearest_of_the_pair_rule(first, record):
     asks = [tag == "Q" for tag in first.gold.tags + record.gold.tags]
-    answers, questions, _ = candidates(Turns([first, record], "english"), np.array(asks, np.float32))
+    answers, questions, _ = candidates(Turns([first, record], "english"), np.array(asks, np.float32), Candidates(4, 0))
     offset = len(first.turns)
     allowed = list(candidate_pairs(record.roles, asks[offset:]))
     for turn in range(len(record.turns)):
-        nearest = [question for answer, question in reversed(allowed) if answer == turn][:MAX_CANDIDATES]
+        nearest = [question for answer, question in reversed(allowed) if answer == turn][:4]
         assert (questions[answers == offset + turn] - offset).tolist() == nearest
 
 
 def test_gradients_match_finite_differences():
     draw = np.random.default_rng(0)
     groups = np.array([0, 0, 1, 2, 2, 2])
-    graph = Graph(draw.normal(size=(6, 3)), adjacency(chain(groups)), groups)
-    batch = Batch(graph, np.array([0, 1, 0, 0, 0, 1], bool), np.ones(6, bool))
-    network = Network.untrained(graph, 4, 2, draw)
+    graph = Graph(draw.normal(size=(6, 3)), adjacency(groups), groups, draw.normal(size=(3, 2)), (groups,))
+    batch = Batch(graph, np.array([[0, 1, 0, 0, 0, 1]], bool).T, np.ones((6, 1), bool))
+    network = Network.untrained(batch, 4, 2, draw)
     network.layers = [layer + draw.normal(0, 0.1, layer.shape) for layer in network.layers]
 
     def loss():
         odds = np.exp(network.logits(graph))
-        return np.log1p(np.bincount(groups, odds)).sum() - np.log(odds[batch.targets]).sum()
+        return np.log1p(np.bincount(groups, odds[:, 0])).sum() - np.log(odds[batch.targets]).sum()
 
     for layer, gradient in zip(network.layers, network.gradients(batch, None), strict=True):
         for place in np.ndindex(layer.shape):
             before = loss()
             layer[place] += 1e-6
             assert (loss() - before) / 1e-6 == pytest.approx(gradient[place], abs=1e-3)
-    assert group_softmax(np.zeros(6, np.float32), groups) == pytest.approx([1 / 3, 1 / 3, 1 / 2, 1 / 4, 1 / 4, 1 / 4])
+    assert group_softmax(np.zeros((6, 1)), groups)[:, 0] == pytest.approx([1 / 3, 1 / 3, 1 / 2, 1 / 4, 1 / 4, 1 / 4])
 
 
 def test_audit_finds_a_planted_error_and_leaves_reviewed_gold_alone(qads, tmp_path):
