@@ -25,7 +25,7 @@ _SHOWN_CHARACTERS = 40
 
 @dataclass(frozen=True)
 class Doubt:
-    """`probability` is what the model gives to the gold's label. 
+    """`probability` is what the model gives to the gold's label.
 
     A label reads Q, O, A3 for an answer to turn 3, or Q A3 for a question that also answers turn 3.
     """

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from benchmarks.harness import DATA
+from benchmarks.harness import DATA, ROOT
 from qads.baselines import Training, train
 from qads.baselines.model import BUNDLED
 from qads.dataset import read_records
@@ -23,15 +23,17 @@ FILES = {
     "msdc": "english/msdc-train.json",
     "msdc-dev": "english/msdc-dev.json",
 }
-CHINESE = ["consultations", "csds", "jddc", "dialmed"]
+# Written and labelled by a language model, for kinds of chat that no corpus above has. They are never scored.
+WRITTEN = ROOT / "benchmarks" / "data"
+CHINESE = ["consultations", "csds", "jddc", "dialmed", "written-zh-calls"]
 # Neither tweetsumm nor STAC, which are for non-commercial use only.
-ENGLISH = ["ibm", "gitter", "star", "primock", "molweni", "msdc"]
+ENGLISH = ["ibm", "gitter", "star", "primock", "molweni", "msdc", "written-en-support", "written-en-community"]
 AFRESH = Training(options={"start": "none"})
 
 
 @cache
 def corpus(name: str) -> list[Session]:
-    return list(read_records(DATA / FILES[name]))
+    return list(read_records(DATA / FILES[name] if name in FILES else WRITTEN / f"{name}.jsonl"))
 
 
 def corpora(names: list[str]) -> list[Session]:

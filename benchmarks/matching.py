@@ -38,7 +38,9 @@ class Predicted(NamedTuple):
 
 def f1(predicted: Iterable[Session], of=lambda labelling: labelling.all_links) -> float:
     sets = [(set(of(session.gold) or ()), set(of(session.prediction) or ())) for session in predicted]
-    return 200 * sum(len(gold & ours) for gold, ours in sets) / max(1, sum(len(gold) + len(ours) for gold, ours in sets))
+    return (
+        200 * sum(len(gold & ours) for gold, ours in sets) / max(1, sum(len(gold) + len(ours) for gold, ours in sets))
+    )
 
 
 def links_f1(predicted: Iterable[Session]) -> float:
@@ -88,7 +90,9 @@ def curve() -> None:
 def speed() -> None:
     output, tickets = SCRATCH / "matched.jsonl", SCRATCH / "tickets.jsonl"
     real = corpora(["tweetsumm", "gitter", "star"])
-    write_records((real[i % len(real)].model_copy(update={"id": f"s{i}", "gold": None}) for i in range(14_000)), tickets)
+    write_records(
+        (real[i % len(real)].model_copy(update={"id": f"s{i}", "gold": None}) for i in range(14_000)), tickets
+    )
     for name, source in ("Chinese", large_corpus(14_000)), ("English", tickets):
         plain = timed(sys.executable, "-c", PLAIN_PASS, source, output, repeats=3).seconds
         for jobs, options in ("all cores", []), ("one core", ["--jobs", 1]):

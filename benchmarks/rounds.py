@@ -46,7 +46,10 @@ def selection() -> None:
         first, pool = shuffled[:FIRST_ROUND], shuffled[FIRST_ROUND:]
         unsure = most_uncertain(predict(pool, train("fast", first, training=AFRESH)), len(pool))
         results.append(
-            [links_f1(predict(dev, train("fast", first + _affordable(order), training=AFRESH))) for order in (unsure, pool)]
+            [
+                links_f1(predict(dev, train("fast", first + _affordable(order), training=AFRESH)))
+                for order in (unsure, pool)
+            ]
         )
     gaps = [unsure - drawn for unsure, drawn in results]
     unsure_f1, drawn_f1 = map(fmean, zip(*results))

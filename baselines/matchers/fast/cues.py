@@ -45,7 +45,7 @@ def fit_cues(start: Cues, rows: Rows, bounds: Ints, targets: Bools, loss_weights
     table[0] = 0
     squared_grads = np.where(known, 0.3, 0.01).astype(np.float32)[:, None]
     squared_output_grads = np.full(len(biases), 1000 if known.any() else 1, np.float32)
-    for _ in range(_EPOCHS):
+    for _ in range(_EPOCHS if len(chosen) else 0):
         for turns in np.array_split(random.permutation(chosen), len(chosen) // _BATCH + 1):
             symbols, owners, starts = _symbols_of(turns, bounds)
             kept = rows[symbols] * (random.random((len(symbols), rows.shape[1]), np.float32) > _DROPOUT)

@@ -16,6 +16,8 @@ BITS = 20
 # Word overlap and the vectors use only unigrams and bigrams, for which fewer buckets do.
 OVERLAP_BITS = 18
 DIMENSIONS = 32
+LONGEST_NGRAM = 3
+LENGTH_DAMPING = 0.25
 
 
 class Head(IntEnum):
@@ -52,8 +54,8 @@ class Ngrams(NamedTuple):
     def counts(self, rows: Rows, size: int) -> csr_array:
         """For each turn, the counts of `rows` (a number for each of `buckets`), damped by the turn's length."""
         lengths = np.diff(self.bounds)
-        values = np.repeat(lengths.astype(np.float32) ** -0.25, 3 * lengths)
-        return csr_array((values, rows.ravel(), 3 * self.bounds.astype(np.int32)), (len(lengths), size))
+        values = np.repeat(lengths.astype(np.float32) ** -LENGTH_DAMPING, LONGEST_NGRAM * lengths)
+        return csr_array((values, rows.ravel(), LONGEST_NGRAM * self.bounds.astype(np.int32)), (len(lengths), size))
 
     def among(self, frequent: Ints) -> csr_array:
         return (self.unigrams + self.bigrams)[:, frequent]
@@ -114,7 +116,7 @@ def shortened(buckets: Rows, size: int) -> Rows:
 
 
 def ngrams_of(symbols: Symbols) -> Ngrams:
-    buckets, shape = symbols.hashes(3, BITS), (len(symbols.lengths), 2**OVERLAP_BITS)
+    buckets, shape = symbols.hashes(LONGEST_NGRAM, BITS), (len(symbols.lengths), 2**OVERLAP_BITS)
     word = symbols.codes > ord("@")
     present = []
     for column, chosen in enumerate([word, word & np.roll(word, -1)]):

@@ -7,10 +7,10 @@ from scipy.sparse import csr_array, hstack
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.extmath import randomized_svd
 
-from qads.baselines.matchers.fast.cues import fit_cues, untrained_cues
+from qads.baselines.matchers.fast.cues import Rows, fit_cues, untrained_cues
 from qads.baselines.matchers.fast.lexicon import BITS, DIMENSIONS, Head, Lexicon, Ngrams, row_numbers, shortened
 from qads.baselines.matchers.fast.turns import Gold, Turns
-from qads.dataset.arrays import Bools, Floats32, Ints
+from qads.dataset.arrays import Bools, Floats, Floats32, Ints
 
 _MIN_COUNT, _MIN_COUNT_FOR_VECTOR = 3, 8
 _MAX_VECTORS = 8_000
@@ -20,7 +20,7 @@ _QUESTION_HEADS = [Head.ASKS, Head.OPENER_ASKS, Head.RESPONDER_ASKS, Head.IS_Q]
 # The inverse regularisation strength of each head's logistic regression, and its weight in the loss of the CNN.
 _C, _LOSS_WEIGHTS = np.full(len(Head), 0.2), np.full(len(Head), 0.5, np.float32)
 _C[[Head.IS_Q, Head.PROBLEM, Head.RITUAL]], _C[[Head.ASKS, Head.OPENER_ASKS, Head.RESPONDER_ASKS]] = 0.8, 1.5
-_LOSS_WEIGHTS[[*_QUESTION_HEADS, Head.PROBLEM]], _LOSS_WEIGHTS[Head.NARROW_CONVENTION] = 1, 0
+_LOSS_WEIGHTS[[*_QUESTION_HEADS, Head.PROBLEM]] = 1
 
 
 def fit_lexicon(ngrams: Ngrams, turns: Turns, gold: Gold, chosen: Bools, start: Lexicon | None) -> Lexicon:
@@ -40,10 +40,13 @@ def fit_lexicon(ngrams: Ngrams, turns: Turns, gold: Gold, chosen: Bools, start: 
 
     targets, masks = _targets(turns, gold)
     masks &= chosen[:, None]
-    # A head is trained only if it has examples of both kinds, and the convention only from nothing.
+    # A head is trained only if it has examples of both kinds.
     masks &= (targets & masks).any(0) & (~targets & masks).any(0)
-    masks[:, Head.NARROW_CONVENTION] &= start is None
     weights, biases = with_new_rows(lexicon.weights), lexicon.biases.copy()
+    if masks[:, Head.NARROW_CONVENTION].any() and not start:
+        narrow, wide = ((chosen & side)[turns.symbols.owners] for side in (~gold.problems_known, gold.problems_known))
+        weights[:, Head.NARROW_CONVENTION] = _log_ratios(rows[narrow], rows[wide], size)
+    masks[:, Head.NARROW_CONVENTION] = False
     _fit_linear(weights, biases, ngrams.counts(rows, size), targets, masks, fine_tuning=start is not None)
     cues = lexicon.cues._replace(table=with_new_rows(lexicon.cues.table))
     cues = fit_cues(cues, rows, ngrams.bounds, targets, masks * _LOSS_WEIGHTS, np.flatnonzero(chosen))
@@ -83,6 +86,17 @@ def _targets(turns: Turns, gold: Gold) -> tuple[Bools, Bools]:
     }
     targets, masks = np.array([heads[head] for head in Head]).transpose(1, 2, 0)
     return np.ascontiguousarray(targets), np.ascontiguousarray(masks)
+
+
+def _log_ratios(ones: Rows, others: Rows, size: int) -> Floats:
+    """Naive Bayes weights, soft-thresholded so that only n-grams that are clearly typical of one side count.
+
+    A logistic regression would settle for the length of turns and the like, and claim chats of any new domain.
+    """
+    counts, other_counts = (np.bincount(rows.ravel(), minlength=size) for rows in (ones, others))
+    ratios: Floats = np.log((counts + 0.5) / (other_counts * ones.size / others.size + 0.5))
+    ratios[0] = 0
+    return ratios - ratios.clip(-1, 1)
 
 
 def _fit_linear(
@@ -142,7 +156,9 @@ def _factors(cooccurrences: csr_array) -> tuple[Floats32, Floats32]:
         table.data = np.maximum(0, np.log(table.data / expected)) * (table.data > 1)
         table.eliminate_zeros()
     if table.nnz:
-        rows, values, columns = randomized_svd(table, DIMENSIONS + 1, n_iter=2, random_state=0)
+        rows, values, columns = randomized_svd(
+            table.tocsr().astype(np.float32), DIMENSIONS + 1, n_iter=2, random_state=0
+        )
         # The first component only tells frequent words from rare ones.
         factors[:, :, : len(values) - 1] = np.array([rows, columns.T])[:, :, 1:] * np.sqrt(values[1:])
     return factors[0], factors[1]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qads.baselines.matchers.fast.lexicon import Encoding, Head
+from qads.baselines.matchers.fast.lexicon import LENGTH_DAMPING, LONGEST_NGRAM, Encoding, Head
 from qads.baselines.matchers.fast.network import Graph
 from qads.baselines.matchers.fast.turns import Turns
 from qads.baselines.ngrams import Codes
@@ -18,13 +18,14 @@ from qads.dataset.arrays import Bools, Floats32, Ints
 LOGIT_SCALE = _COSINE_SCALE = 3
 _LATER_HEADS = [head for head in Head if Head.IS_Q <= head < Head.NARROW_CONVENTION]
 # A session of an unknown domain scores about zero, and should get our own convention.
-_NARROW_MARGIN = 0.5
+_NARROW_MARGIN = 0.065
 
 
 def narrow_convention(turns: Turns, encoding: Encoding) -> Bools:
     """Whether each turn's session reads like a corpus whose labellers count no problems as Q, and link less."""
-    sums = np.bincount(turns.session, encoding.linear[:, Head.NARROW_CONVENTION])
-    return (sums > _NARROW_MARGIN * np.bincount(turns.session))[turns.session]
+    lengths = turns.symbols.lengths
+    sums = np.bincount(turns.session, encoding.linear[:, Head.NARROW_CONVENTION] * lengths**LENGTH_DAMPING)
+    return (sums > _NARROW_MARGIN * LONGEST_NGRAM * np.bincount(turns.session, lengths))[turns.session]
 
 
 def turn_graph(turns: Turns, encoding: Encoding, narrow: Bools) -> Graph:

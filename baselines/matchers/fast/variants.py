@@ -16,6 +16,9 @@ _BACKCHANNELS = {
 _QUESTION_MARKS = re.compile("[?？]+")
 _MARKS = re.compile(r"[，。？！、；…~～]+|[,.?!;]+(?![0-9A-Za-z/])")
 _CLAUSE = re.compile(r"(?<=[，。！；])|(?<=[,.!;] )|(?<=[,!;])(?=[^\x00-\x7f])")
+_URL = re.compile(r"https?://[!-~]+|\[<-LINK->\]")
+_URL_STAND_INS = ["<LINK>", "[URL]", "<url>", "https://t.co/x", "https://www.example.com/help/page"]
+_HANDLES, _SMALL_MARKS = re.compile(r"@\w+ ?"), re.compile("['’@#^*:/$%()-]")
 _SHORTEST_PART = {"chinese": 8, "english": 30}
 
 
@@ -41,10 +44,18 @@ def variant(session: Session, script: str, draw: random.Random) -> Session:
         messages = [part for message in messages for part in _split(message, _SHORTEST_PART[script], draw)]
     if spoken:
         messages = _spoken(messages, script, draw)
+    # Exports differ in what they keep of links, handles and small marks.
+    for pattern, replacement in (_URL, draw.choice(_URL_STAND_INS)), (_HANDLES, ""), (_SMALL_MARKS, ""):
+        if script == "english" and draw.random() < 0.5:
+            messages = _replaced(messages, pattern, replacement)
     if punctuation < 0.6:
         marks, replacement = (_MARKS, " ") if punctuation < 0.3 else (_QUESTION_MARKS, draw.choice(" ."))
-        messages = [message._replace(text=marks.sub(replacement, message.text)) for message in messages]
+        messages = _replaced(messages, marks, replacement)
     return _session(session, messages)
+
+
+def _replaced(messages: list[_Message], pattern: re.Pattern[str], replacement: str) -> list[_Message]:
+    return [message._replace(text=pattern.sub(replacement, message.text)) for message in messages]
 
 
 def _messages(session: Session) -> list[_Message]:
