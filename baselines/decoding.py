@@ -1,6 +1,7 @@
 """From a matcher's probabilities to valid labellings."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,7 +73,7 @@ def _links_by_session(answers: Ints, questions: Ints, bounds: Ints) -> list[list
     first_turn = bounds[np.searchsorted(bounds, answers, "right") - 1]
     links = list(zip((answers - first_turn).tolist(), (questions - first_turn).tolist()))
     cuts = np.searchsorted(answers, bounds).tolist()
-    return [links[start:end] for start, end in zip(cuts, cuts[1:])]
+    return [links[start:end] for start, end in pairwise(cuts)]
 
 
 def _list_turns(labellings: list[Labelling], key: meta.Key[list[int]], chosen: Bools, bounds: Ints) -> None:

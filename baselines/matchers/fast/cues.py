@@ -21,7 +21,7 @@ Rows = NDArray[np.int32]
 
 
 class Cues(NamedTuple):
-    """`table` has the channels of each known n-gram, and zeros in row 0; `weights` and `biases` are the output layer."""
+    """`table` has the channels of each known n-gram, and zeros in row 0; the rest is the output layer."""
 
     table: Floats32
     weights: Floats32

@@ -150,7 +150,7 @@ def _detector_batches(views: list[_View]) -> list[Batch]:
     return batches + batches[::3]
 
 
-def _linker_batches(views: list[_View], detectors: list[Network], limits: Candidates = Candidates()) -> list[Batch]:
+def _linker_batches(views: list[_View], detectors: list[Network], limits: Candidates) -> list[Batch]:
     batches = []
     for turns, gold, encoding, turn_nodes in views:
         for asks in gold.asks.astype(np.float32), ensemble(detectors, turn_nodes)[:, 0]:
