@@ -130,6 +130,7 @@ class Study:
         if self.records and kind_of(record) != self.of:
             raise DataError(f"record {record.id}: sessions and posts are mixed; give each kind by itself")
         self.of, self.records = kind_of(record), self.records + 1
+        record = _with_gold_as_a_check(record)
         if labellings := opinions(record):
             models = models_beside(record)
             self.labellings += len(labellings) + len(models)
@@ -145,6 +146,15 @@ class Study:
         self.of, self.records = "ratings", self.records + 1
         self.labellings += len(ratings)
         self.model_labelled += len(ratings) - kinds.count(Labeller.PERSON)
+
+
+def _with_gold_as_a_check(record: Record) -> Record:
+    """Where a language model alone labelled, people's gold is what it can be compared with."""
+    gold = record.gold
+    kinds = {Labeller.of(labelling) for labelling in [*opinions(record), *models_beside(record)]} if gold else set()
+    if not gold or kinds != {Labeller.LLM} or by_model(gold) or meta.METHOD.get(gold):
+        return record
+    return record.model_copy(update={"annotations": [*record.annotations, gold]})
 
 
 def _keep_most(ranked: Ranked, disputed: int, number: int, record: Record, most: int) -> None:

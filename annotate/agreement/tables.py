@@ -110,7 +110,7 @@ def _by_distance(figures: Figures) -> Table:
     ]
     if figures.of == "posts":
         return Table("By distance", ["Distance", "Link F1"], rows, "Distance in clauses, before or after the question.")
-    note = "Kappa is among those who tagged the turn A; link F1 also counts an answer that one of them missed."
+    note = "Kappa is among those who linked the turn; link F1 also counts an answer that one of them missed."
     return Table("By distance", ["Distance", *_ESTIMATES, "Link F1"], rows, note)
 
 

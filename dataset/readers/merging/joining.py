@@ -21,14 +21,21 @@ def labels_of(labelling: Labelling) -> tuple[Any, ...]:
     return tuple(labelling.tags), tuple(labelling.all_links), tuple(sorted(labelling.duplicates or ()))
 
 
+def llm_prediction(copy: Copy) -> Labelling | None:
+    """A language model labels as an annotator does, so its prediction is merged like a person's labels."""
+    prediction = copy.record.prediction
+    return prediction if prediction and prediction.by.startswith("llm:") else None
+
+
 def join_copies(copies: Sequence[Copy]) -> Record:
     first = copies[0]
     for other in copies[1:]:
         _check_text(first, other)
+    prediction = next((copy.record.prediction for copy in copies if copy.record.prediction), None)
     changes: dict[str, Any] = {
-        "annotations": _annotations(copies),
+        "annotations": _annotations(copies, prediction),
         "gold": _gold(copies),
-        "prediction": next((copy.record.prediction for copy in copies if copy.record.prediction), None),
+        "prediction": prediction,
         "meta": _joined_meta(copies, [copy.record.meta for copy in copies]),
     }
     if isinstance(first.record, Session):
@@ -64,10 +71,13 @@ def _lines(record: Record) -> list[str]:
     return [" ".join(line.split()) for line in lines]
 
 
-def _annotations(copies: Sequence[Copy]) -> list[Labelling]:
+def _annotations(copies: Sequence[Copy], prediction: Labelling | None) -> list[Labelling]:
+    """A record has one prediction, so those of further language models become annotations."""
     found: dict[str, tuple[Copy, Labelling]] = {}
     for copy in copies:
-        for labelling in copy.record.annotations:
+        predicted = llm_prediction(copy)
+        further = [predicted] if predicted and prediction and predicted.by != prediction.by else []
+        for labelling in [*copy.record.annotations, *further]:
             first, kept = found.setdefault(labelling.by, (copy, labelling))
             if labels_of(kept) != labels_of(labelling):
                 raise DataError(

@@ -8,7 +8,7 @@ from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
-from qads.dataset.readers.merging.joining import Copy, labels_of
+from qads.dataset.readers.merging.joining import Copy, labels_of, llm_prediction
 from qads.schemas import meta
 from qads.schemas.records import Labelling
 
@@ -91,6 +91,8 @@ class Owners:
         for one, other in permutations(golds, 2):
             self._same_gold[one, other] = self._same_gold.get((one, other), True) and golds[one] == golds[other]
         for copy in copies:
+            if predicted := llm_prediction(copy):
+                self._people[copy.part].add(predicted.by)
             for by in _annotators(copy):
                 if unsigned := _NOBODY.fullmatch(by):
                     self._unsigned.add(copy.part)

@@ -5,7 +5,7 @@ from pytest import approx
 
 from qads.annotate import adjudicate, measure_agreement
 from qads.annotate.disputes import disputed_turns
-from qads.dataset import Rating, read_records
+from qads.dataset import Rating, read_records, write_records
 from qads.exports.release.demo import SAMPLE
 from qads.schemas import meta
 from tests.builders import labelling, session
@@ -45,6 +45,26 @@ def test_one_person_checks_a_sample_of_a_models_work():
     assert (agreement.figures.tags.fleiss, agreement.figures.between) == (None, "people")
     assert [(found.link_f1, found.compared) for found in agreement.figures.by_model.values()] == [(1, 1), (0, 1)]
     assert "Models against the annotators" in [table.title for table in agreement.tables()]
+
+
+def test_a_persons_sheet_is_compared_with_each_models_file(qads, tmp_path):
+    (tmp_path / "li.csv").write_text("session,role,text,label\ns1,P,Why?,Q1\ns1,D,So.,A1")
+    (record,) = read_records(tmp_path / "li.csv")
+    for name, given in ("x", "Q A0"), ("y", "Q O"):
+        predicted = record.model_copy(update={"gold": None, "prediction": labelling(given, f"llm:{name}")})
+        write_records([predicted], tmp_path / f"{name}.jsonl")
+    found = qads("kappa", *(tmp_path / name for name in ("li.csv", "x.jsonl", "y.jsonl")), "--json").json
+    assert {name: model["link_f1"] for name, model in found["by_model"].items()} == {"llm:x": 1, "llm:y": 0}
+    assert list(found["by_annotator"]) == ["li"]
+
+
+def test_gold_stands_for_a_person_only_where_a_language_model_alone_labelled():
+    record = session("PDPD", "Q A0 O O")
+    record.prediction = labelling(MODEL, "llm:x")
+    assert figures([record])["by_model"]["llm:x"]["tags"]["observed"] == 1 / 4
+    record.annotations = [labelling(MODEL, "li")]
+    found = figures([record])
+    assert (found["by_model"]["llm:x"]["tags"]["observed"], found["compared"]) == (1, 0)
 
 
 def test_models_alone_are_measured_and_said_to_be_models():
