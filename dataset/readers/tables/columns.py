@@ -102,7 +102,7 @@ def classify(sheet: Sheet, chosen: Mapping[str, str]) -> tuple[Kind, Fields]:
         return "chats", only("id", "transcript", id="session", transcript="text")
     if has & {"title", "description"} and "role" not in has:
         return "posts", only("id", "title", "description", id="session")
-    if guess := guess_columns(sheet):
+    if len(fields) < 2 and (guess := guess_columns(sheet)):
         advice = f"name its columns by number, counting from 1. A guess: {guess}"
         raise DataError(f"{sheet.grid.where} seems to have no header; {advice}")
     raise DataError(

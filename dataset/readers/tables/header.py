@@ -111,6 +111,11 @@ def column_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold()) or name.strip()
 
 
+def value_key(name: str) -> str:
+    """A role or a person's name, without its letter case, its width or the way its accents are stored."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
 def _usual(values: Iterable[int]) -> int:
     return max(multimode(values))
 

@@ -20,7 +20,7 @@ _TOTAL = re.compile(r"total|sum|n|raters|合计|总计|总数")
 def count_columns(sheet: Sheet, rows: Sequence[Row], candidates: Sequence[int]) -> list[int]:
     """The columns of counts, if the table is one of counts: then every row has the same sum, the number of raters."""
     columns = [column for column in candidates if not _TOTAL.fullmatch(column_key(sheet.columns[column]))]
-    table = [[_count(cells[column]) for column in columns] for _, cells in rows if not _is_total(cells)]
+    table = [[_count(cells[column]) for column in columns] for _, cells in rows if _is_item(cells, columns)]
     counts = [[count for count in row if count is not None] for row in table]
     if len(columns) < 2 or len(table) < 2 or counts != table:
         return []
@@ -47,7 +47,7 @@ def counted_labels(sheet: Sheet, row: Row, columns: Sequence[int]) -> Iterator[s
     """Each category, once for each rater who chose it."""
     number, cells = row
     raters = 0
-    for column in () if _is_total(cells) else columns:
+    for column in columns if _is_item(cells, columns) else ():
         if (count := _count(cells[column])) is None:
             raise DataError(f"{sheet.at(number)}: {cells[column][:40]} under {sheet.columns[column]} is not a count")
         if (raters := raters + count) > MAX_RATERS:
@@ -59,5 +59,6 @@ def _count(cell: str) -> int | None:
     return int(found[1] or 0) if (found := _COUNT.fullmatch(cell)) else None
 
 
-def _is_total(cells: list[str]) -> bool:
-    return bool(_TOTAL.fullmatch(column_key(cells[0])))
+def _is_item(cells: list[str], columns: Sequence[int]) -> bool:
+    """As against a row of totals, or one that has only blanks and dashes for counts."""
+    return not _TOTAL.fullmatch(column_key(cells[0])) and any(cells[column].strip("-–—") for column in columns)

@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from qads.dataset.readers.tables.columns import find_fields, names_in
-from qads.dataset.readers.tables.header import Sheet, column_key
+from qads.dataset.readers.tables.header import Sheet, column_key, value_key
 from qads.dataset.readers.tables.rating_counts import count_columns, counted_labels
 from qads.schemas.errors import DataError
 
@@ -55,7 +55,12 @@ def rating_fields(columns: list[str], given: Mapping[str, str]) -> dict[str, int
 
 
 def plain_label(label: str) -> str:
-    return re.sub(r"^(-?\d+)[.,]0$", r"\1", " ".join(unicodedata.normalize("NFKC", label).casefold().split()))
+    return plain_number(" ".join(value_key(label).split()))
+
+
+def plain_number(cell: str) -> str:
+    """`3.0` and `３` are `3`; any other cell stays as it is."""
+    return unicodedata.normalize("NFKC", whole[1]) if (whole := re.fullmatch(r"(-?\d+)(?:[.,]0)?", cell)) else cell
 
 
 def rating_cells(sheet: Sheet, given: Mapping[str, str], owner: str | None) -> Iterator[Cell]:

@@ -13,13 +13,14 @@ from qads.dataset.readers.corpus import Corpus, read_records
 from qads.dataset.readers.merging.owners import Origin, distinct_names
 from qads.dataset.readers.tables.cells import HEAD_ROWS
 from qads.dataset.readers.tables.columns import find_fields
-from qads.dataset.readers.tables.header import Sheet, column_key, find_header, is_table, read_sheets
+from qads.dataset.readers.tables.header import Sheet, column_key, find_header, is_table, read_sheets, value_key
 from qads.dataset.readers.tables.layout import DETAILS
 from qads.dataset.readers.tables.rating_layouts import (
     HOW_TO_NAME,
     MISSING,
     TEXTS,
     plain_label,
+    plain_number,
     rating_cells,
     rating_fields,
 )
@@ -128,6 +129,7 @@ def _ratings(sheets: list[tuple[Sheet, str]], options: ReadOptions, given: Colle
         raise DataError(f"{first_place}: {len(spellings):,} labels, and the limit is {MAX_LABELS}; {HOW_TO_NAME}")
 
     names: dict[str, str] = {}
+    items: dict[str, str] = {}
     ratings: dict[tuple[str, str, str], Rating] = {}
     counted = []
     for where, item, annotator, label, session in found:
@@ -135,7 +137,8 @@ def _ratings(sheets: list[tuple[Sheet, str]], options: ReadOptions, given: Colle
             counted.append(Rating(item, "", labels[label], session))
         if annotator is None or label in missing:
             continue
-        annotator = names.setdefault(annotator.casefold(), annotator)
+        annotator = names.setdefault(value_key(annotator), annotator)
+        item = items.setdefault(plain_number(item), item)
         rating, fault = Rating(item, annotator, labels[label], session), None
         if not item or not annotator:
             fault = f"the rating {label} has no {'annotator' if item else 'item'}"

@@ -12,7 +12,7 @@ from qads.dataset.readers.cutting import Message, cut_chat
 from qads.dataset.readers.tables import ordering
 from qads.dataset.readers.tables.columns import Fields, annotators_in, find_fields, left_out_rules, other_columns
 from qads.dataset.readers.tables.grouping import Group
-from qads.dataset.readers.tables.header import Sheet, column_key
+from qads.dataset.readers.tables.header import Sheet, column_key, value_key
 from qads.dataset.readers.tables.labels import LabelColumns
 from qads.schemas import meta
 from qads.schemas.errors import DataError
@@ -104,7 +104,7 @@ class TurnTable:
         if time := self._time(cells):
             turn_meta[meta.TIME.name] = time
         return {
-            "role": self._spellings.setdefault(role.casefold(), role) if role else speaker,
+            "role": self._spellings.setdefault(value_key(role), role) if role else speaker,
             "text": cells[self._fields["text"]],
             "speaker": (role and speaker) or None,
             "meta": turn_meta or None,

@@ -1,7 +1,6 @@
 import openpyxl
 import pytest
 from pytest import approx
-from statsmodels.stats.inter_rater import fleiss_kappa
 
 from qads.dataset.readers.tables.ratings import Rating, read_ratings
 from qads.exports.release.demo import SAMPLE
@@ -47,6 +46,7 @@ def test_known_values_long_and_wide(qads, kappa, shared, name, key, value):
         "photo,ann,bo\na,1,1.0\nb,0,1.0\nc,0,0.0\nd,1,\n",
         ",id,text,ann,bo,notes\n0,1,hi,yes,yes,\n1,2,oh,no,yes,hard\n2,3,ah,no,no,\n3,4,eh,yes,,\n",
         "编号,甲,乙\n1,是,是\n2,否,是\n3,否,否\n4,是,\n",
+        "item,rater,label\n1,zoë,y\n１,bo,y\n2.0,zoe\u0308,n\n2,ｂｏ,y\n3,zoë,n\n3,bo,n\n4,zoë,y\n",
         "coder,1,2,3,4\nann,yes,no,no,yes\nbo,yes,yes,no,*\n",
     ],
 )
@@ -73,13 +73,15 @@ COUNTS = "subject,cat1,cat2,cat3\n1,0,0,5\n2,1,4,0\n3,5,0,0\n4,0,5,0\n5,0,1,4\n"
     [
         COUNTS,
         COUNTS.replace(",0", ","),
+        COUNTS.replace("cat3\n", "cat3\n-,-,-,-\n") + "Checked in March\n",
         "a,b,c\n0,0,5\n1,4,0\n5,0,0\n0,5,0\n0,1,4\n",
         ",1,2,3,Total\n1,0,0,5,5\n2,1,4,0,5\n3,5,0,0,5\n4,0,5,0,5\n5,0,1,4,5\nTotal,6,10,9,25\n",
     ],
 )
 def test_fleiss_table_of_counts(kappa, text):
     found = kappa(text).json
-    assert found["tags"]["fleiss"] == approx(fleiss_kappa([[0, 0, 5], [1, 4, 0], [5, 0, 0], [0, 5, 0], [0, 1, 4]]))
+    observed, chance = 42 / 50, (6**2 + 10**2 + 9**2) / 25**2  # By hand: 42 of the 50 pairs of raters agree.
+    assert found["tags"]["fleiss"] == approx((observed - chance) / (1 - chance))
     assert (found["tags"]["cohen"], found["pairs"], found["by_annotator"]) == (None, [], {})
 
 

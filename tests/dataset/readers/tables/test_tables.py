@@ -32,6 +32,7 @@ def spoken(records):
         CLEAN.replace("8,P", "session,role,text\n8,P"),
         CLEAN.replace("007,D", ",D"),
         CLEAN.replace("007,D", "００７,D"),
+        CLEAN.replace("8,P", "8,Ｐ"),
         CLEAN + "Total,,\n",
         'role,text,conversation\nP,NA,007\nP,你好,8\nD,"null, 007",007\n',
         'id,speaker,message,turn\n007,D,"null, 007",10\n8,P,你好,1\n007,P,NA,9.0\n',
