@@ -81,8 +81,10 @@ class Model(ABC, Generic[R]):
         return list(only_sessions(records, f"the matcher {self.name}"))  # type: ignore[arg-type]
 
     def with_prediction(self, record: R, labelling: Labelling) -> R:
-        segments = {"segments": segments_of(record, labelling)} if isinstance(record, Post) else {}
-        return record.model_copy(update={"prediction": labelling, **segments})
+        update: dict[str, Any] = {"prediction": labelling}
+        if isinstance(record, Post):
+            update["segments"] = segments_of(record, labelling)
+        return record.model_copy(update=update)
 
     @classmethod
     def fit(cls, kind: str, records: Sequence[R], dev: Sequence[R], training: Training) -> Self:

@@ -80,7 +80,10 @@ class LlmClient:
         results: dict[int, T | NoResult] = {}
         conversations = {place: request.messages for place, request in enumerate(requests)}
         for attempt in range(self._attempts):
-            asked = {place: self._pending(model, sent, requests[place]) for place, sent in conversations.items()}
+            asked = {
+                place: self._pending(model, messages, requests[place], is_retry=attempt > 0)
+                for place, messages in conversations.items()
+            }
             answers = self._answers(asked.values(), is_retry=attempt > 0)
             conversations = {}
             for place, pending in asked.items():
@@ -147,9 +150,10 @@ class LlmClient:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _pending(self, model: str, messages: list[Message], request: Request[Any]) -> Pending:
+    def _pending(self, model: str, messages: list[Message], request: Request[Any], is_retry: bool) -> Pending:
         body = request_body(model, messages, self._parameters)
-        return Pending(request_id(body), body, estimate_prompt(messages), request.reply_tokens)
+        schema = request.schema() if request.schema and is_retry and "response_format" not in self._parameters else None
+        return Pending(request_id(body), body, estimate_prompt(messages), request.reply_tokens, schema)
 
     def _answers(self, requests: Iterable[Pending], is_retry: bool) -> dict[str, Reply | Failure]:
         """By request id, from the batch files, the cache or the server. Equal requests are sent once."""

@@ -63,5 +63,9 @@ class Failure:
         return {name: None for name in ("temperature", "response_format") if name in body and name in self._text}
 
     @property
+    def blames_schema(self) -> bool:
+        return "response_format" in self._text or "schema" in self._text
+
+    @property
     def _text(self) -> str:
         return json.dumps(self.error, ensure_ascii=False, default=str)

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -11,7 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from qads.baselines.llm.notation import clause_labels, read_post_reply, read_session_reply, turn_labels
 from qads.baselines.llm.parts import overlapping_parts
-from qads.baselines.llm.request import Request
+from qads.baselines.llm.reply_schemas import post_schema, session_schema
+from qads.baselines.llm.request import Body, Request
 from qads.baselines.llm.tokens import Message, estimate_tokens
 from qads.dataset.labels.clauses import title_length
 from qads.dataset.language import HAN
@@ -48,14 +49,16 @@ def session_requests(system: str, session: Session, use_gold: bool) -> dict[rang
         turns = slice(part.start, part.stop)
         given = [turn for turn, tag in enumerate(gold.tags[turns]) if tag == "Q"] if gold else None
         read = partial(read_session_reply, session.roles[turns], given)
-        requests[part] = _request(system, rows[turns], read, is_part=len(parts) > 1, questions=given)
+        schema = partial(session_schema, session.roles[turns], given)
+        requests[part] = _request(system, rows[turns], read, schema, is_part=len(parts) > 1, questions=given)
     return requests
 
 
 def post_request(system: str, post: Post, use_gold: bool) -> Request[Labelling]:
     gold = post.complete_gold if use_gold else None
     tags = json.dumps(dict(enumerate(clause_labels(gold.model_copy(update={"links": []}))))) if gold else ""
-    return _request(system, _rows(post), partial(read_post_reply, len(post.texts), gold), tags=tags)
+    read, schema = partial(read_post_reply, len(post.texts), gold), partial(post_schema, len(post.texts))
+    return _request(system, _rows(post), read, schema, tags=tags)
 
 
 def retry_messages(reply: str, reason: str) -> list[Message]:
@@ -64,11 +67,13 @@ def retry_messages(reply: str, reason: str) -> list[Message]:
     return [{"role": "assistant", "content": shown}, {"role": "user", "content": render("retry", reason=reason)}]
 
 
-def _request(system: str, rows: list[list[str]], read: Any, **given: Any) -> Request[Labelling]:
+def _request(
+    system: str, rows: list[list[str]], read: Callable[[str], Labelling], schema: Callable[[], Body], **given: Any
+) -> Request[Labelling]:
     values = {"is_part": False, "questions": None, "tags": ""} | given
     user = render("request", lines=_lines(rows), last=len(rows) - 1, **values)
     messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
-    return Request(messages, read, _TOKENS_PER_REPLY + _TOKENS_PER_LABEL * len(rows))
+    return Request(messages, read, _TOKENS_PER_REPLY + _TOKENS_PER_LABEL * len(rows), schema)
 
 
 def _labelled_rows(record: Record) -> list[list[str]]:

@@ -16,17 +16,21 @@ LENGTH_LIMITS = "max_tokens", "max_completion_tokens"
 
 @dataclass(frozen=True)
 class Request(Generic[T]):
-    """`read` makes the result of a reply's text, or raises `InvalidReply`. `reply_tokens` is an estimate."""
+    """`read` makes the result of a reply's text, or raises `InvalidReply`. `reply_tokens` is an estimate.
+
+    `schema` makes the JSON Schema that a live server is asked to hold the model to, once it has given a broken reply.
+    """
 
     messages: list[Message]
     read: Callable[[str], T]
     reply_tokens: int
+    schema: Callable[[], Body] | None = None
 
 
 def request_body(model: str, messages: list[Message], parameters: Body) -> Body:
     """What every server takes, and the user's `parameters`, in which None leaves one out.
 
-    JSON mode and not a schema: far fewer servers take schemas, and each reply is validated anyway.
+    JSON mode and not a schema: fewer servers take schemas, and one that differs in each request defeats their caches.
     """
     return {"model": model, "messages": messages, "response_format": {"type": "json_object"}, **parameters}
 

@@ -30,6 +30,7 @@ class Pending(NamedTuple):
     body: Body
     prompt_tokens: int
     reply_tokens: int
+    schema: Body | None = None
 
 
 class Sender:
@@ -89,7 +90,7 @@ class Sender:
 
     def _exchange(self, request: Pending, future: Future[Reply | Failure]) -> None:
         try:
-            answer = self._server.send(request.body)
+            answer = self._server.send(request.body, request.schema)
             if isinstance(answer, Reply) and not _is_truncated(request, answer):
                 self._keep(request, answer)
             future.set_result(answer)

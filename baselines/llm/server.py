@@ -51,10 +51,11 @@ class Server:
         self._client = openai.OpenAI(base_url=address.url, api_key=address.key or "-", max_retries=0, http_client=http)
         self._address = address
         self._remedies: dict[str, Body] = defaultdict(dict)
+        self._without_schemas: set[str] = set()
         self._resume_at, self._tries = 0.0, _TRIES
         self.stopping = threading.Event()
 
-    def send(self, body: Body) -> Reply | Failure:
+    def send(self, body: Body, schema: Body | None = None) -> Reply | Failure:
         """The reply, or the failure of this one request. What would fail for any request is a ServiceError."""
         tries: Counter[Kind] = Counter()
         remedies, wait = self._remedies[body["model"]], 0.0
@@ -62,11 +63,18 @@ class Server:
             if self.stopping.wait(max(wait, self._resume_at - time.monotonic())):
                 break
             sent = {name: value for name, value in (_DEFAULTS | body | remedies).items() if value is not None}
+            if has_schema := schema and "response_format" in sent and body["model"] not in self._without_schemas:
+                sent["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
             if isinstance(answer := self._post(sent), Reply):
                 self._tries = _TRIES_ONCE_ANSWERED
                 return answer
             if (kind := answer.kind(self._address.host)) == "refused":
                 return Reply(str(answer), "refused")
+            if has_schema and kind in ("rejected", "transient"):
+                schema = None
+                if answer.blames_schema:
+                    self._without_schemas.add(body["model"])
+                continue
             if kind == "rejected" and (remedy := answer.remedy(sent)) and attempt < _TRIES["rate limit"]:
                 remedies.update(remedy)
                 continue

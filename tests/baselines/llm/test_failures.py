@@ -192,6 +192,20 @@ def test_a_broken_reply_is_asked_for_again_with_the_reason(server, chats, match,
     assert reason in server.bodies[1]["messages"][-1]["content"]
 
 
+def test_only_a_retry_carries_a_schema_and_a_server_that_takes_none_is_asked_without(server, chats, match):
+    chats(2)
+
+    def respond(body):
+        if body["response_format"]["type"] == "json_schema":
+            return error(400, "This response_format type is unavailable now")
+        return completion("no") if len(body["messages"]) == 2 else None
+
+    server.respond = respond
+    assert match("--concurrency", 1).labelled == ["s0", "s1"]
+    formats = [body["response_format"]["type"] for body in server.bodies]
+    assert formats == ["json_object", "json_object", "json_schema", "json_object", "json_object"]
+
+
 def test_what_stays_invalid_is_counted_and_has_no_prediction_not_even_an_earlier_one(server, chats, match, qads):
     chats(2)
     qads("match", "in.jsonl", "-o", "in.jsonl", "--model", "gdn")

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from qads.baselines import LlmLabeller, predict
 from qads.baselines.llm.notation import clause_labels, read_post_reply, read_session_reply, turn_labels
 from qads.baselines.llm.parts import MAX_PART_TURNS, join_parts, overlapping_parts
 from qads.baselines.llm.prompts import system_prompt
+from qads.baselines.llm.reply_schemas import post_schema, session_schema
 from qads.dataset import write_records
 from qads.schemas import DataError, Labelling, Post, meta
 from qads.schemas.rules import session_faults
@@ -20,6 +22,10 @@ no_server = settings(suppress_health_check=[HealthCheck.function_scoped_fixture]
 
 def reply_of(labels):
     return json.dumps({"labels": dict(enumerate(labels))})
+
+
+def patterns_of(schema):
+    return [label["pattern"] for label in schema["properties"]["labels"]["properties"].values()]
 
 
 def test_rules_and_examples_stand_first_and_are_the_same_in_every_request(server, chats, match):
@@ -73,8 +79,19 @@ def test_the_notation_of_turns_loses_nothing(record):
     assert read.model_copy(update={"by": "imported"}) == record.gold
 
 
+@no_server
+@given(sessions(also_answers=True), st.booleans())
+def test_a_schema_allows_every_valid_reply_and_no_link_within_a_role(record, questions_are_given):
+    questions = [turn for turn, tag in enumerate(record.gold.tags) if tag == "Q"] if questions_are_given else None
+    patterns = patterns_of(session_schema(record.roles, questions))
+    for turn, (pattern, label) in enumerate(zip(patterns, turn_labels(record.gold), strict=True)):
+        assert re.search(pattern, label)
+        assert not re.search(pattern, f"A{record.roles.index(record.roles[turn])}")
+
+
 def test_the_notation_of_clauses_loses_nothing():
     gold = Labelling(tags=list("QCQQO"), links=[(1, 2), (1, 3), (2, 3)], duplicates=[(0, 2)])
+    assert all(map(re.search, patterns_of(post_schema(5)), clause_labels(gold)))
     assert read_post_reply(5, None, reply_of(clause_labels(gold))) == gold
 
 
