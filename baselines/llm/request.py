@@ -8,21 +8,21 @@ from typing import Any, Generic, TypeVar
 
 from qads.baselines.llm.tokens import Message
 
-T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 Body = dict[str, Any]
 
 LENGTH_LIMITS = "max_tokens", "max_completion_tokens"
 
 
 @dataclass(frozen=True)
-class Request(Generic[T]):
+class Request(Generic[T_co]):
     """`read` makes the result of a reply's text, or raises `InvalidReply`. `reply_tokens` is an estimate.
 
     `schema` makes the JSON Schema that a live server is asked to hold the model to, once it has given a broken reply.
     """
 
     messages: list[Message]
-    read: Callable[[str], T]
+    read: Callable[[str], T_co]
     reply_tokens: int
     schema: Callable[[], Body] | None = None
 
