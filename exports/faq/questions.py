@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from qads.baselines.model import Model
 from qads.baselines.predictions import predict_batch
 from qads.dataset.labels.segments import make_segment
+from qads.dataset.language import language_of
 from qads.exports.faq.stock_phrases import Trimmer, phrases
 from qads.exports.faq.words import WORDS, any_of, terms, tokens
 from qads.schemas import meta
@@ -73,8 +74,9 @@ def questions_in(
         if not (text or whole):
             continue
         if text and _needs_context(text):
-            context = _context_turns(session, index, found)
-            text = " ".join(filter(None, [*(trimmer.question(session.turns[i].text) for i in context), text]))
+            context = _context_turns(session, index, text, found)
+            before = (trimmer.question(session.turns[i].text) for i in context)
+            text = "".join(map(_punctuated, filter(None, before))) + text
             # A statement that leads up to this question is not a question that went unanswered.
             found = {i: earlier for i, earlier in found.items() if i not in context or earlier.answer_turns}
         answers = {_answer_in(session, labelling, answer, trimmer): answer for answer in linked}
@@ -92,13 +94,26 @@ def _needs_context(text: str) -> bool:
     return not terms(text) or (len(tokens(text)) <= _SHORT_TOKENS and bool(_NEEDS_CONTEXT.search(text)))
 
 
-def _context_turns(session: Session, index: int, earlier: dict[int, Question]) -> list[int]:
-    """What the customer wrote just before; or else, the last question of theirs that says enough."""
+def _context_turns(session: Session, index: int, text: str, earlier: dict[int, Question]) -> list[int]:
+    """What the customer wrote just before; or else, the last question of theirs that says enough.
+
+    Questions in a row that each got an answer are separate ones.
+    """
     start = index
     while start > max(index - _CONTEXT_TURNS, 0) and session.turns[start - 1].role == session.turns[index].role:
         start -= 1
+    if start < index:
+        answered = {turn for turn, question in earlier.items() if question.answers and terms(text)}
+        return [turn for turn in range(start, index) if turn not in answered]
     whole = [turn for turn, question in earlier.items() if len(terms(question.text)) >= _TOPIC_TERMS]
-    return list(range(start, index)) or whole[-1:]
+    return whole[-1:] if len(terms(text)) <= _TOPIC_TERMS else []
+
+
+def _punctuated(text: str) -> str:
+    """So that another text can follow it."""
+    if language_of(text) == "zh":
+        return text + "，" * text[-1].isalnum()
+    return text + "." * text[-1].isalnum() + " "
 
 
 def _answer_in(session: Session, labelling: Labelling, index: int, trimmer: Trimmer) -> str:

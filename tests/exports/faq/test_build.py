@@ -63,7 +63,13 @@ def test_the_staffs_questions_are_left_out_and_a_turn_that_asks_back_gives_its_a
 def test_a_question_that_needs_it_gets_its_context():
     texts = ["密码忘记了", "怎么办", "在登录页点忘记密码重置"]
     [entry] = build_faq([chat(1, texts, "O Q A1", ["顾客", "顾客", "客服"])]).entries
-    assert (entry.question, entry.sources) == ("密码忘记了 怎么办", [("1", 1)])
+    assert (entry.question, entry.sources) == ("密码忘记了，怎么办", [("1", 1)])
+
+
+def test_a_question_with_an_answer_of_its_own_is_not_pasted_into_the_next():
+    texts = ["会不会粘锅", "保修多久", "会有一点粘", "整机保修一年"]
+    faq = build_faq([chat(1, texts, "Q Q A0 A1", ["顾客", "顾客", "客服", "客服"])], keep_all=True)
+    assert {entry.question: entry.answer for entry in faq.entries} == dict(zip(texts[:2], texts[2:]))
 
 
 def test_a_question_that_asks_two_things_is_split():
