@@ -1,8 +1,13 @@
-"""The labelling page in a real browser: `pull` must find exactly what the screen showed."""
+"""The labelling page in a real browser: `pull` must find exactly what the screen showed.
 
+They run in Chromium, or in the Firefox whose path is in QADS_FIREFOX. Playwright 1.58 can drive Firefox 153.
+"""
+
+import os
 import random
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from qads.annotate import pull, push
 from qads.dataset import read_records, write_records
@@ -30,6 +35,15 @@ _LOWEST_CONTRAST = """() => {
             return [Math.max(ratio, 1 / ratio), node.textContent];
         }).sort((a, b) => a[0] - b[0])[0];
 }"""
+
+
+@pytest.fixture(scope="module")
+def browser(request):
+    if not (path := os.environ.get("QADS_FIREFOX")):
+        yield request.getfixturevalue("browser")
+        return
+    with sync_playwright() as playwright:
+        yield playwright.firefox.launch(channel="moz-firefox", executable_path=path)
 
 
 @pytest.fixture(scope="module")
