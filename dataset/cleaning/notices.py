@@ -13,6 +13,7 @@ _CUES = [cue.replace(" ", "") for cue in _DATA["cues"]]
 _CUE = re.compile("|".join(_CUES))
 _WHOLE = re.compile("|".join(_DATA["whole"]))
 _PHRASE = re.compile("|".join(_DATA["phrases"]))
+_COURTESY = re.compile("|".join(_DATA["courtesies"]))
 _WORDS = sorted(set(_DATA["words"].split()), key=lambda word: (-len(word), word))
 _SERVICE_WORD = re.compile("|".join(rf"(?<![a-z]){word}(?![a-z])" if word.isascii() else word for word in _WORDS))
 _ANSWERS = frozenset(_DATA["answers"].split())
@@ -91,7 +92,7 @@ def _only_site_talk(line: str) -> bool:
     rest, phrases = _PHRASE.subn("\0", line)
     if not phrases or _ASKS.search(line):
         return False
-    for clause in _CLAUSE_END.split(rest):
+    for clause in _CLAUSE_END.split(_COURTESY.sub("", rest)):
         spare = 3 if "\0" in clause else _weight(clause) // 6
         if clause.strip() in _ANSWERS or _weight(_SERVICE_WORD.sub(" ", clause)) > spare:
             return False

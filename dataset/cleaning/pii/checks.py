@@ -52,7 +52,16 @@ def is_plain_number(found: Candidate) -> bool:
         return False
     # 元 and 单位 also begin words and places, so they make a quantity only of a short or round number.
     unit = _COUNTED if len(found.digits) < 10 or found.digits.endswith("0000") else _MEASURED
-    return not (unit.match(found.after) or found.context.is_something_else)
+    # Order numbers are written in one piece, so the groups of a phone or a card outweigh the word before them.
+    grouped = len(groups) > 2 or (len(groups) == 2 and found.value[0] in "0(")
+    return not unit.match(found.after) and (grouped or not found.context.is_something_else)
+
+
+def is_resident_id(found: Candidate) -> bool:
+    """With the right check digit it is one whatever is said before it. A mistyped one is as private."""
+    compact = re.sub("[ -]", "", found.value.upper())
+    total = sum(int(digit) * 2 ** (17 - place) for place, digit in enumerate(compact[:17]))
+    return compact[17] == "10X98765432"[total % 11] or is_plain_number(found)
 
 
 def is_mobile(found: Candidate) -> bool:
@@ -130,7 +139,9 @@ def is_ipv4(found: Candidate) -> bool:
         return False
     # Versions and numbered lists look like `2.6.24.19` and `1.0.64.199`.
     version = parts[0] < 10 and (parts[1] < 30 or max(parts) < 100)
-    return not found.context.is_something_else and (found.cue > Strength.NONE or not version)
+    if found.context.is_something_else or found.context.strength("version") == Strength.EXPLICIT:
+        return False
+    return found.cue > Strength.NONE or not version
 
 
 def is_ipv6(found: Candidate) -> bool:

@@ -11,11 +11,16 @@ _REGION, _DISTRICT, _STREET, _UNIT, _BEFORE, _NOT_PLACE = (
 )
 _OF_A_NAME = rf"(?:(?!{_BEFORE})(?![{data('places')['before_characters']}])[一-鿿])"
 _NUMBER = r"(?:[A-Za-z]?\d{1,5}(?:-\d{1,4}){0,3}[A-Za-z]?|[A-Za-z]|[一二三四五六七八九十百零]{1,5})"
-_PART = re.compile(
-    rf" ?(?:(?P<number>[甲乙东西南北第]?{_NUMBER} ?{_UNIT})"
-    rf"|(?P<street>(?:{_OF_A_NAME}|\d(?=\d?[路街巷村]))+?{_STREET})"
-    rf"|(?P<district>{_OF_A_NAME}{{1,7}}?{_DISTRICT}|{_REGION}))"
-)
+_PARTS = {
+    "number": re.compile(rf" ?[甲乙东西南北第]?{_NUMBER} ?{_UNIT}"),
+    "street": re.compile(rf" ?(?:{_OF_A_NAME}|\d(?=\d?[路街巷村]))+?{_STREET}"),
+    "district": re.compile(rf" ?(?:{_OF_A_NAME}{{1,7}}?{_DISTRICT}|{_REGION})"),
+}
+# An estate may be called anything, so it is known by the number of a block or a flat after it.
+_ESTATE = re.compile(rf" ?{_OF_A_NAME}{{1,12}}?(?={_NUMBER}(?:栋|幢|号楼|单元|室|座)|\d{{1,2}}-\d{{1,4}}(?![\d天号]))")
+# 京顺路 ends as 顺路, "on the way", does, and is a street all the same with a door's number after it.
+_DOOR = re.compile(r"(?<=[一-鿿]{3}路)(?<![线电]路)\d{2,4}号")
+_LANDMARK = re.compile(rf"(?:交[叉汇]?[口处]|路口|口|旁边?|对面|附近){_OF_A_NAME}{{0,10}}")
 # A name of at most this many characters comes before 路 or 小区, and a run that is longer holds other words too.
 _LONGEST_PART = 9
 _START = re.compile(_OF_A_NAME)
@@ -30,7 +35,9 @@ _SAID = announcements("chinese_addresses")
 _CUE = re.compile(rf"(?:(?P<explicit>{_SAID['explicit']})|{_SAID['weak']})[ :]*")
 _REQUEST = re.compile(_SAID["request"])
 _PHRASE = re.compile(r"[一-鿿A-Za-z0-9#()-]+(?: (?=[一-鿿\d])[一-鿿A-Za-z0-9#()-]+)*")
-_PHRASE_END = re.compile("[的了吗呢吧啊哦呀么是不没我你您这那请]|电话|手机|联系|收[货件]|姓名|邮编|谢谢|可以|麻烦|就")
+_PHRASE_END = re.compile(
+    "[的了吗呢吧啊哦呀么是不没我你您这那请在到写填改]|电话|手机|联系|收[货件]|姓名|邮编|谢谢|可以|麻烦|就"
+)
 
 
 def find(passage: Passage) -> Iterator[tuple[int, int]]:
@@ -45,33 +52,45 @@ def find(passage: Passage) -> Iterator[tuple[int, int]]:
         end = place
         if _START.match(text, place) or text[place].isdigit():
             end = _end_by_form(text, place, place in announced)
-        if announced.get(place):
+        if announced.get(place) or (end > place and place in announced):
             end = max(end, _end_of_phrase(text, place))
         if end > place:
             yield place, end
         place = max(end, place + 1)
 
 
+def _next_part(text: str, start: int, longest: int) -> tuple[str, str] | None:
+    """The kind and the text of the part that starts there."""
+    for kind, pattern in _PARTS.items():
+        part = pattern.match(text, start, start + longest + 6 * (kind == "number"))
+        if part and (not _ENDS_NO_PLACE.search(part[0]) or _DOOR.match(text, part.end())):
+            return kind, part[0]
+    return None
+
+
 def _end_by_form(text: str, start: int, announced: bool) -> int:
     """The end of the parts that follow one another from there, or `start` if they are too few for an address."""
     kinds: list[str] = []
     end = start
-    while part := _PART.match(text, end, end + _LONGEST_PART + 6):
-        kind, name = str(part.lastgroup), part[0].strip()
-        if kind != "number" and (
-            len(name) > _LONGEST_PART + 3 * bool(kinds or announced) or _ENDS_NO_PLACE.search(name)
-        ):
+    while True:
+        if part := _next_part(text, end, _LONGEST_PART + 3 * bool(kinds or announced)):
+            kind, name = part
+        elif kinds and (estate := _ESTATE.match(text, end)):
+            kind, name = "street", estate[0]
+        else:
             break
-        if not kinds and not announced and (region := _STARTS_REGION.search(name)) and region.start():
+        if not kinds and not announced and (region := _STARTS_REGION.search(name.strip())) and region.start():
             return start  # Words before the province are no part of the address.
         kinds += ["district"] * (kind == "street" and bool(_ANY_DISTRICT.search(name, 0, len(name) - 2))) + [kind]
-        end = part.end()
+        end += len(name)
     if kinds and kinds[-1] != "district" and (number := _HOUSE_NUMBER.match(text, end)):
         kinds.append("number")
         end = number.end()
+    elif kinds[-1:] == ["street"] and (landmark := _LANDMARK.match(text, end)):
+        end = landmark.end()
     if "street" in kinds:
         numbered = "number" in kinds[kinds.index("street") :]
-        return end if numbered or announced or kinds.count("district") else start
+        return end if numbered or announced or "district" in kinds else start
     rooms = kinds.count("number") >= 2 and re.search("栋|幢|单元|号楼|室", text[start:end])
     return end if rooms or (kinds.count("district") >= 2 and "number" in kinds) else start
 
@@ -84,7 +103,7 @@ def _end_of_phrase(text: str, start: int) -> int:
     words = match[0][: stop.start() if stop else None].split(" ")
     marks = [_marks(word) for word in words]
     kept = marks.index(0) if 0 in marks else len(marks)
-    phrase = " ".join(words[:kept])
+    phrase = " ".join(words[:kept]).rstrip("-(")
     enough = sum(marks[:kept]) >= 2 and len(phrase) >= 5 and MASKED not in phrase
     return start + len(phrase) if enough else start
 

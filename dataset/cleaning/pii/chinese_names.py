@@ -8,54 +8,90 @@ from qads.dataset.cleaning.pii.kinds import MASKED, Passage
 
 _SURNAMES = frozenset("".join(data("names")["surnames"].split()))
 _COMMON_SURNAMES = frozenset(data("names")["surnames"].split()[0])
+_COMMONEST_SURNAMES = data("names")["surnames"].strip()[:40]
 _COMPOUND_SURNAMES = word_list("names", "compound_surnames")
 _GIVEN = frozenset("".join(data("names")["given_characters"].split()))
 _STOP = frozenset(data("names")["stop_characters"])
 _NOT_NAMES = word_list("names", "words") | word_list("names", "sides") | word_list("names", "brands")
 # In jieba's dictionary, a word at least this frequent is an everyday one.
-_COMMON, _VERY_COMMON = 150, 2_000
+_RARE, _COMMON, _VERY_COMMON = 20, 150, 2_000
 _LONGEST = 8
 
 _HAN = "一-鿿"
 _SURNAME = f"(?:{any_of(_COMPOUND_SURNAMES)}|[{''.join(sorted(_SURNAMES))}])"
 _SAID = announcements("chinese_names")
-_CUE = re.compile(rf"(?:(?P<explicit>{_SAID['explicit']})|{_SAID['weak']})[ :\"“【]*")
+_CUE = re.compile(rf"(?:(?P<explicit>{_SAID['explicit']})|(?P<field>{_SAID['field']})|{_SAID['weak']})[ :\"“【]*")
 _SURNAME_CUE = re.compile(rf"(?<![百贵同])姓 ?({_SURNAME})(?!名)|免贵,? ?({_SURNAME})")
 _TITLED = re.compile(rf"(?=({_SURNAME}[{_HAN}]{{0,2}}?) ?{_SAID['title']})")
-_REQUEST, _NEXT_FIELD = re.compile(_SAID["request"]), re.compile(_SAID["next_field"])
+_REQUEST, _NEXT_FIELD, _NO_NAME = (re.compile(_SAID[key]) for key in ("request", "next_field", "no_name"))
+_FULL_NAME = re.compile(f"(?=([{_COMMONEST_SURNAMES}][{''.join(sorted(_GIVEN))}]{{2}}))")
 _RUN = re.compile(rf"[{_HAN}]+(?:[·•][{_HAN}]+)*")
 _LATIN_NAME = re.compile(r"[A-Za-z]{2,20}(?: [A-Z][a-z]{1,20})?(?![\w-])", re.ASCII)
 _OPENING = re.compile("(?:好的|嗯+|哦|就?是|叫|写)*")
+_MORE_DETAILS = re.compile(r"[ ,]*[\d\[]")
 _GREETING = re.compile("[ ,]?[您你]好")
 
 
 def find(passage: Passage) -> Iterator[tuple[int, int]]:
     text = passage.text
     for cue in _CUE.finditer(text):
-        yield cue.end(), _name_end(text, cue.end(), explicit=bool(cue["explicit"]))
+        start = cue.end()
+        if cue["explicit"] and cue[0].rstrip().endswith((":", "=")):
+            yield start, _field_value_end(text, start)
+        if cue["field"]:
+            yield start, _name_end(text, start, explicit=True, whole=True)
+        yield start, _name_end(text, start, explicit=bool(cue["explicit"]))
     for match in _TITLED.finditer(text):
         if _is_titled_name(text, *match.span(1)):
             yield match.span(1)
     for match in _SURNAME_CUE.finditer(text):
         start, end = match.span(match.lastindex or 1)
         yield start, max(end, _name_end(text, start, explicit=False))
-    asked = _REQUEST.search(passage.question) or (
-        (cue_ := _CUE.search(passage.lead[-8:])) and passage.lead.endswith(cue_[0])
-    )
+    lead_cue = _CUE.search(passage.lead[-8:])
+    if _REQUEST.search(passage.question) or (lead_cue and lead_cue.lastgroup and passage.lead.endswith(lead_cue[0])):
+        yield from _answers(text)
+    yield from _unannounced(text)
+
+
+def _answers(text: str) -> Iterator[tuple[int, int]]:
+    """The names in a reply to a request for one."""
+    runs = list(_RUN.finditer(text))
+    for run in runs:
+        start, end = _OPENING.match(text, run.start()).end(), run.end()  # type: ignore[union-attr]
+        opens_a_list = run is runs[0] and bool(_MORE_DETAILS.match(text, end))
+        alone = len(runs) == 1 or opens_a_list or _is_beside_detail(text, *run.span())
+        if end - start == 1 and alone and text[start] in _SURNAMES - _STOP:
+            yield start, end
+        elif end - start <= _LONGEST or _NEXT_FIELD.search(run[0]):
+            yield start, _name_end(text, start, explicit=alone, whole=True)
+
+
+def _unannounced(text: str) -> Iterator[tuple[int, int]]:
+    """Beside a detail or a greeting, as the whole turn, or in the commonest form, across which no word runs."""
     runs = list(_RUN.finditer(text))
     for run in runs:
         start, end = run.span()
-        if asked:
-            start = _OPENING.match(text, start).end()  # type: ignore[union-attr]
-            alone = len(runs) == 1 or _is_beside_detail(text, *run.span())
-            if end - start == 1 and alone and text[start] in _SURNAMES - _STOP:
-                yield start, end
-            elif end - start <= _LONGEST or _NEXT_FIELD.search(run[0]):
-                yield start, _name_end(text, start, explicit=alone, whole=True)
-        elif _is_beside_detail(text, start, end) or _GREETING.search(text, start + 2, end + 3):
+        if _is_beside_detail(text, start, end) or _GREETING.search(text, start + 2, end + 3):
             yield start, _name_end(text, start, explicit=False, whole=True)
-        elif is_person(run[0]):
+        elif len(runs) == 1 and _GIVEN.issuperset(run[0][2:]) and is_person(run[0]):
             yield start, end
+    for match in _FULL_NAME.finditer(text):
+        start, end = match.span(1)
+        if is_person(match[1]) and not _has_word(text[max(0, start - 1) : end + 1], _RARE):
+            yield start, end
+
+
+def _field_value_end(text: str, start: int) -> int:
+    """After a field's name and a colon, any short phrase is the name, even a nickname made of ordinary words."""
+    value = _before_next_field(match[0]) if (match := _RUN.match(text, start)) else ""
+    is_name = 2 <= len(value) <= _LONGEST and _STOP.isdisjoint(value[1:]) and value not in _NOT_NAMES
+    is_name = is_name and (value[0] not in _STOP or value[0] in _SURNAMES) and not _NO_NAME.search(value)
+    return start + len(value) * is_name
+
+
+def _before_next_field(run: str) -> str:
+    field = _NEXT_FIELD.search(run := run[: 2 * _LONGEST])
+    return run[: field.start()] if field else run
 
 
 def is_person(name: str) -> bool:
@@ -67,7 +103,7 @@ def is_person(name: str) -> bool:
     frequency, tag = chinese_entry(name)
     if frequency:
         return tag.startswith("nr") and given[-1] in _GIVEN
-    return _GIVEN.issuperset(given) or (not _GIVEN.isdisjoint(given) and not _has_word(name, 20))
+    return _GIVEN.issuperset(given) or (not _GIVEN.isdisjoint(given) and not _has_word(name, _RARE))
 
 
 def could_be_name(word: str) -> bool:
@@ -89,8 +125,7 @@ def _name_end(text: str, start: int, *, explicit: bool, whole: bool = False) -> 
     if not (match := _RUN.match(text, start)):
         latin = explicit and _LATIN_NAME.match(text, start)
         return latin.end() if latin else start
-    field = _NEXT_FIELD.search(run := match[0][: 2 * _LONGEST])
-    run = run[: field.start()] if field else run
+    run = _before_next_field(match[0])
     closed = run.rstrip("的了吧啊哦呀呢哈啦哟收")
     for name in dict.fromkeys([closed, run]):
         if _is_name(name, explicit=explicit):
@@ -111,9 +146,10 @@ def _is_name(name: str, *, explicit: bool) -> bool:
     """After an explicit cue it need not have a surname: it may be a nickname, or a foreigner's."""
     if not 2 <= len(name) <= _LONGEST or name in _NOT_NAMES:
         return False
-    if not _STOP.isdisjoint(name[1:]) or (name[0] in _STOP and name[0] not in _COMMON_SURNAMES):
+    surnames = _SURNAMES if explicit and _GIVEN.issuperset(name[1:]) else _COMMON_SURNAMES
+    if not _STOP.isdisjoint(name[1:]) or (name[0] in _STOP and name[0] not in surnames):
         return False
-    if _frequency(name) >= _COMMON:
+    if _frequency(name) >= _COMMON or _NO_NAME.search(name):
         return False
     if (name[0] in _SURNAMES and len(name) <= 3) or (name[:2] in _COMPOUND_SURNAMES and len(name) <= 4):
         if _GIVEN.issuperset(name[1:]):
@@ -129,7 +165,7 @@ def _is_titled_name(text: str, start: int, end: int) -> bool:
     name = text[start:end]
     if len(name) > 1 and name not in _COMPOUND_SURNAMES:
         return is_person(name)
-    if start and chinese_entry(text[start - 1 : end])[0] >= 20 and text[start - 1] not in "小老是":
+    if start and chinese_entry(text[start - 1 : end])[0] >= _RARE and text[start - 1] not in "小老是":
         return False
     formal = text.startswith(("先生", "女士", "小姐"), end)
     return formal or (name not in "谢于向任万常高白" and name in _COMMON_SURNAMES) or (name in "高白" and not start)

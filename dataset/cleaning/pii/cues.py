@@ -51,7 +51,7 @@ class Context:
 
     @property
     def is_something_else(self) -> bool:
-        """Whether it was announced as an order, a price, a version or the like."""
+        """Whether it was announced as an order, a price or the like."""
         return self._said == ("other", Strength.EXPLICIT)
 
     @cached_property
@@ -66,7 +66,7 @@ class Context:
         for match in _CUE.finditer(self.before):
             name, _, level = str(match.lastgroup).rpartition("_")
             gap = self.before[match.end() :]
-            if (_ADJACENT_TO_OTHER if name == "other" else _ADJACENT).fullmatch(gap):
+            if (_ADJACENT_TO_OTHER if name in ("other", "version") else _ADJACENT).fullmatch(gap):
                 if level == "explicit":
                     return name, Strength.EXPLICIT
                 found = name, Strength.ADJACENT

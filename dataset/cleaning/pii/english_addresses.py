@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from qads.dataset.cleaning.lexicon import announcements, any_of, english_frequency, word_list
+from qads.dataset.cleaning.pii.english_names import after_addressee
 from qads.dataset.cleaning.pii.kinds import Passage
 
 _STREETS, _WEAK_STREETS, _UNITS, _STATES = (
@@ -37,7 +38,7 @@ def find(passage: Passage) -> Iterator[tuple[int, int]]:
     text = passage.text
     announced = {cue.end(): bool(cue["explicit"]) for cue in _CUE.finditer(text)}
     if _REQUEST.search(passage.question) or passage.lead.lower().rstrip(": ").endswith("address is"):
-        announced[_OPENING.match(text).end()] = True  # type: ignore[union-attr]
+        announced[_OPENING.match(text, after_addressee(text)).end()] = True  # type: ignore[union-attr]
     for start, explicit in announced.items():
         words = _words(text, start)
         if _is_address([word[1].lower() for word in words], explicit, passage):
@@ -82,7 +83,8 @@ def _is_address(words: list[str], explicit: bool, passage: Passage) -> bool:
     rare = [word for word in words if word.isalpha() and len(word) > 3 and english_frequency(word) < _RARE]
     if numbers:
         return not _MEASURE.match(f"{words[1]} " if len(words) > 1 else "") and (bool(rare) or words[0] in numbers)
-    return 2 * len(rare) > len(words) and not words[0].endswith(("ed", "ing", "ly"))
+    ends_turn = passage.text.lower().rstrip(" .!").endswith(words[-1])
+    return ends_turn and 2 * len(rare) > len(words) and not words[0].endswith(("ed", "ing", "ly"))
 
 
 def _is_street(match: re.Match[str], tail: list[re.Match[str]]) -> bool:

@@ -62,7 +62,7 @@ _LONG_NUMBERS = (
     Rule(
         "id_number",
         rf"{_START}[1-8](?:{_DIGIT}){{5}}{_BIRTHDAY}(?:{_DIGIT}){{3}}[ -]?(?:\d|x(?![a-z])){_END}",
-        checks.is_plain_number,
+        checks.is_resident_id,
     ),
     Rule("id_number", rf"{_START}\d(?:{_DIGIT}){{14,17}}(?: ?x(?![a-z]))?{_END}", needs=Strength.NEARBY),
     Rule(
@@ -122,7 +122,8 @@ _OTHER_NUMBERS = (
     Rule(
         "phone",
         rf"{_START}(?:\(0\d{{2,3}}\) ?|0(?:10|2\d|[3-9]\d\d)(?: - |[ -])?)[1-9]\d{{2,3}}[ -]?\d{{4}}{_END}"
-        rf"|{_START}0[127]\d{{3}} \d{{3}} ?\d{{3}}{_END}"
+        rf"|{_START}(?:0[127]\d{{3}} \d{{3}} ?|04\d\d \d{{3}} )\d{{3}}{_END}"
+        rf"|{_START}(?<!\d )0[67]([ .])(?:\d\d\1){{3}}\d\d{_END}(?! \d)"
         rf"|{_START}(?:1[ .-]?)?(?:\([2-9]\d\d\)[ -]?\d{{3}}[ .-]?|[2-9]\d\d[ .-]\d{{3}}[ .-])\d{{4}}{_END}(?!-\d)"
         rf"|{_START}[48]00-\d{{4}}-\d{{3}}{_END}",
         checks.is_plain_number,
