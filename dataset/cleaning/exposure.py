@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Iterable
 from qads.dataset.cleaning.accounts import Accounts
 from qads.dataset.cleaning.fields import clean_fields, parts_with_meta
 from qads.dataset.cleaning.lexicon import data
-from qads.dataset.cleaning.markup import texts_holding
 from qads.dataset.cleaning.pii.kinds import ALL_KINDS, DEFAULT_KINDS, Detail
 from qads.dataset.cleaning.pii.masking import Masker, find_details, passage_at
+from qads.dataset.cleaning.screening import Keywords
 from qads.dataset.cleaning.settings import CleanSettings
 from qads.dataset.cleaning.text_rules import TextRules
 from qads.schemas.parsing import parse_record
@@ -77,6 +77,6 @@ def _has(record: Record, kind: Detail) -> bool:
     texts, roles = (
         (record.texts, record.roles) if isinstance(record, Session) else ([record.title, record.description], None)
     )
-    telling = texts_holding(_TELLTALES[kind], "\0".join(texts).lower())
+    telling = Keywords(_TELLTALES[kind]).texts_with(texts)
     indices = sorted(telling.union(index + 1 for index in telling) - {len(texts)})
     return any(span.kind == kind for index in indices for span in find_details(passage_at(texts, index, roles), [kind]))

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-_HOST = r"[a-z0-9-]{1,63}+(?:\.[a-z0-9-]{1,63}+){0,8}"
+_HOST = r"[\w-]{1,63}+(?:\.[\w-]{1,63}+){0,8}"
 _TOP_LEVEL = "com|org|net|edu|gov|io|co|cn|uk|de|fr|in|jp|au|ca|us|me|ly|tv|app|dev|ai|gl|be|to|info|biz"
 _LINK = re.compile(
     rf"(?:\b[a-z]{{2,10}}://(?:[^\s/@]{{1,100}}@)?{_HOST}"

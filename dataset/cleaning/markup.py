@@ -3,7 +3,6 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Iterable
 from html.entities import html5
 
 # Stands between texts that are searched as one. It is half of a surrogate pair, so no record holds it.
@@ -74,25 +73,3 @@ def _html_text(match: re.Match[str]) -> str:
 def _entity_text(match: re.Match[str]) -> str:
     name = match[1] or match[2] or "nbsp"
     return html.unescape(f"&{name};") if name[0] == "#" else html5.get(f"{name};", match[0])
-
-
-def texts_matching(pattern: re.Pattern[str], joined: str) -> list[int]:
-    """The indices of the texts, joined by NUL, in which the pattern is found."""
-    found, index, start = [], 0, 0
-    while match := pattern.search(joined, start):
-        index += joined.count("\0", start, match.start())
-        found.append(index)
-        if (start := joined.find("\0", match.start())) < 0:
-            break
-    return found
-
-
-def texts_holding(words: Iterable[str], joined: str) -> set[int]:
-    """The same for plain words, which are found several times as fast without a pattern."""
-    found = set()
-    for word in filter(joined.__contains__, words):
-        index = start = 0
-        while start >= 0 and (place := joined.find(word, start)) >= 0:
-            found.add(index := index + joined.count("\0", start, place))
-            start = joined.find("\0", place)
-    return found

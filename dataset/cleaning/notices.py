@@ -3,19 +3,15 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import cache, lru_cache
 
-from qads.dataset.cleaning.lexicon import data
-from qads.dataset.cleaning.markup import BORDER, texts_holding
+from qads.dataset.cleaning.lexicon import any_of, data, word_list
+from qads.dataset.cleaning.markup import BORDER
+from qads.dataset.cleaning.screening import Keywords
 from qads.dataset.cleaning.settings import CleanSettings
 
 _DATA = data("notices")
-_CUES = [cue.replace(" ", "") for cue in _DATA["cues"]]
-_CUE = re.compile("|".join(_CUES))
-_WHOLE = re.compile("|".join(_DATA["whole"]))
-_PHRASE = re.compile("|".join(_DATA["phrases"]))
-_COURTESY = re.compile("|".join(_DATA["courtesies"]))
-_WORDS = sorted(set(_DATA["words"].split()), key=lambda word: (-len(word), word))
-_SERVICE_WORD = re.compile("|".join(rf"(?<![a-z]){word}(?![a-z])" if word.isascii() else word for word in _WORDS))
+_CUES = Keywords(_DATA["cues"])
 _ANSWERS = frozenset(_DATA["answers"].split())
 
 _LONGEST_NOTICE = 400
@@ -40,7 +36,7 @@ class Notices:
         """The indices of the texts that are worth sifting."""
         if self._lines or self._patterns or self._phrases or not self._roles.isdisjoint(roles):
             return range(len(texts))
-        return sorted(texts_holding(_CUES, "\0".join(texts).replace(" ", "").lower())) if self._bundled else ()
+        return sorted(_CUES.texts_with(texts)) if self._bundled else ()
 
     def sift(self, text: str, role: str | None = None) -> tuple[str, list[str]]:
         """The text without its notices, and those."""
@@ -65,10 +61,7 @@ class Notices:
             pattern.search(line) or pattern.search(_SPACE_BESIDE_CHINESE.sub("", line)) for pattern in self._patterns
         ):
             return True
-        if not self._bundled or len(line) > _LONGEST_NOTICE or not _CUE.search(line.replace(" ", "").lower()):
-            return False
-        plain = _SPACE_BESIDE_CHINESE.sub("", " ".join(unicodedata.normalize("NFKC", line).lower().split()))
-        return bool(_WHOLE.fullmatch(plain.strip(_DECORATION))) or _only_site_talk(plain)
+        return self._bundled and len(line) <= _LONGEST_NOTICE and _is_bundled_notice(line)
 
 
 def without_phrases(clauses: str, phrases: list[str]) -> str:
@@ -87,16 +80,39 @@ def _without(text: str, start: int, end: int) -> str:
     return before + BORDER * text.count(BORDER, start, end) + after
 
 
-def _only_site_talk(line: str) -> bool:
-    """Whether the line has a notice's phrase, and neither advice nor a question beside it."""
-    rest, phrases = _PHRASE.subn("\0", line)
-    if not phrases or _ASKS.search(line):
-        return False
-    for clause in _CLAUSE_END.split(_COURTESY.sub("", rest)):
+@lru_cache(4096)
+def _is_bundled_notice(line: str) -> bool:
+    plain = _SPACE_BESIDE_CHINESE.sub("", " ".join(unicodedata.normalize("NFKC", line).lower().split()))
+    cues, bare = [cue for cue in _DATA["cues"] if cue in plain], plain.strip(_DECORATION)
+    if any(pattern.fullmatch(bare) for cue in cues for pattern in _patterns("whole", cue)):
+        return True
+    phrases = dict.fromkeys(pattern for cue in cues for pattern in _patterns("phrases", cue))
+    spans = [match.span() for pattern in phrases for match in pattern.finditer(plain)]
+    return bool(spans) and not _ASKS.search(plain) and _only_site_talk(plain, spans)
+
+
+@cache
+def _patterns(key: str, cue: str) -> list[re.Pattern[str]]:
+    return [re.compile(pattern) for pattern in _DATA[key] if cue in pattern]
+
+
+def _only_site_talk(line: str, phrases: list[tuple[int, int]]) -> bool:
+    """Whether no advice stands beside those phrases of a notice."""
+    for start, end in phrases:
+        line = line[:start] + "\0" * (end - start) + line[end:]
+    courtesy, service_word = _fillers()
+    for clause in _CLAUSE_END.split(courtesy.sub(lambda match: "\0" * ("\0" in match[0]), line)):
         spare = 3 if "\0" in clause else _weight(clause) // 6
-        if clause.strip() in _ANSWERS or _weight(_SERVICE_WORD.sub(" ", clause)) > spare:
+        if clause.strip() in _ANSWERS or _weight(service_word.sub(" ", clause)) > spare:
             return False
     return True
+
+
+@cache
+def _fillers() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    words = word_list("notices", "words")
+    english, chinese = (any_of(word for word in words if word.isascii() == wanted) for wanted in (True, False))
+    return re.compile("|".join(_DATA["courtesies"])), re.compile(f"(?<![a-z]){english}(?![a-z])|{chinese}")
 
 
 def _weight(text: str) -> int:

@@ -60,6 +60,8 @@ def test_settings_page_and_cleaning_in_place(qads, chats, tmp_path):
         ("notice_lines = 'hello'", "is a list"),
         ("notice_patterns = ['(']", "not a regular expression"),
         ("notice_patterns = ['a|']", "matches even an empty line"),
+        ("notice_patterns = ['a{99999999999}']", "not a regular expression"),
+        ("notice_phrases = ['a{99999999999}']", "not a regular expression"),
         ('notice_patterns = ["\\d"]', "'single' ones"),
     ],
 )
@@ -78,3 +80,18 @@ def test_no_file_is_lost(qads, chats, tmp_path):
     chats.write_bytes(chats.read_bytes()[:-20])
     assert "truncated" in qads("clean", chats, "-o", out, "--rejects", rejects, status=1).stderr
     assert (out.read_text(), rejects.exists()) == ("earlier", False)
+
+
+@pytest.mark.parametrize("failing", ["-o", "--rejects", "--report", "--html"])
+def test_when_one_output_fails_none_is_written(qads, chats, tmp_path, failing):
+    files = {"-o": "out.jsonl", "--rejects": "rejects.jsonl", "--report": "report.json", "--html": "page.html"}
+    (tmp_path / files[failing]).mkdir()
+    qads("clean", chats, *(part for option, name in files.items() for part in (option, tmp_path / name)), status=1)
+    assert {path.name for path in tmp_path.iterdir()} == {"chats.jsonl", files[failing]}
+
+
+def test_names_and_addresses_are_masked_by_an_option(qads):
+    line = session("PD", texts=["我叫林小禾，住在朝阳区望京街10号，13812345678", "好的"]).model_dump_json()
+    assert "add --mask name" in qads("clean", "-", input=line).stderr
+    assert "我叫[NAME]，住在[ADDRESS]，[PHONE]" in qads("clean", "-", "--mask", "name,address", input=line).stdout
+    assert "'name' or 'address'" in qads("clean", "-", "--mask", "names", input=line, status=2).stderr

@@ -23,7 +23,8 @@ _DOOR = re.compile(r"(?<=[一-鿿]{3}路)(?<![线电]路)\d{2,4}号")
 _LANDMARK = re.compile(rf"(?:交[叉汇]?[口处]|路口|口|旁边?|对面|附近){_OF_A_NAME}{{0,10}}")
 # A name of at most this many characters comes before 路 or 小区, and a run that is longer holds other words too.
 _LONGEST_PART = 9
-_START = re.compile(_OF_A_NAME)
+_MOST_PARTS = 12
+_START, _WORD_BEFORE = re.compile(_OF_A_NAME), re.compile(_BEFORE)
 _STARTS_REGION, _ENDS_NO_PLACE = re.compile(_REGION), re.compile(f"{_NOT_PLACE}$")
 _ANY_STREET, _ANY_DISTRICT, _ANY_UNIT = (
     re.compile(_STREET),
@@ -50,6 +51,9 @@ def find(passage: Passage) -> Iterator[tuple[int, int]]:
     place = 0
     while place < len(text):
         end = place
+        if word := _WORD_BEFORE.match(text, place):
+            place = word.end()
+            continue
         if _START.match(text, place) or text[place].isdigit():
             end = _end_by_form(text, place, place in announced)
         if announced.get(place) or (end > place and place in announced):
@@ -72,7 +76,7 @@ def _end_by_form(text: str, start: int, announced: bool) -> int:
     """The end of the parts that follow one another from there, or `start` if they are too few for an address."""
     kinds: list[str] = []
     end = start
-    while True:
+    while len(kinds) < _MOST_PARTS:
         if part := _next_part(text, end, _LONGEST_PART + 3 * bool(kinds or announced)):
             kind, name = part
         elif kinds and (estate := _ESTATE.match(text, end)):

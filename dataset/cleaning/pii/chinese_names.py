@@ -21,7 +21,7 @@ _HAN = "一-鿿"
 _SURNAME = f"(?:{any_of(_COMPOUND_SURNAMES)}|[{''.join(sorted(_SURNAMES))}])"
 _SAID = announcements("chinese_names")
 _CUE = re.compile(rf"(?:(?P<explicit>{_SAID['explicit']})|(?P<field>{_SAID['field']})|{_SAID['weak']})[ :\"“【]*")
-_SURNAME_CUE = re.compile(rf"(?<![百贵同])姓 ?({_SURNAME})(?!名)|免贵,? ?({_SURNAME})")
+_SURNAME_CUE = re.compile(rf"(?<![百贵同])姓 ?({_SURNAME})(?!名)|免贵,? ?姓? ?({_SURNAME})")
 _TITLED = re.compile(rf"(?=({_SURNAME}[{_HAN}]{{0,2}}?) ?{_SAID['title']})")
 _REQUEST, _NEXT_FIELD, _NO_NAME = (re.compile(_SAID[key]) for key in ("request", "next_field", "no_name"))
 _FULL_NAME = re.compile(f"(?=([{_COMMONEST_SURNAMES}][{''.join(sorted(_GIVEN))}]{{2}}))")

@@ -8,14 +8,14 @@ from qads.dataset.cleaning.lexicon import data
 from qads.dataset.cleaning.pii.kinds import MASKED, Passage, unspaced
 
 _CUES = data("cues")["cues"]
-_CUE = re.compile(
-    "|".join(
-        rf"(?P<{name}_{level}>(?:(?<![a-z])|(?![a-z]))(?:{pattern})(?:(?<![a-z])|s?(?![a-z])))"
-        for level in ("explicit", "weak")
-        for name in _CUES
-        if (pattern := _CUES[name].get(level))
-    )
+_NAMED_CUES = "|".join(
+    f"(?P<{name}_{level}>{pattern})"
+    for level in ("explicit", "weak")
+    for name in _CUES
+    if (pattern := _CUES[name].get(level))
 )
+# An English cue is a whole word, or its plural.
+_CUE = re.compile(rf"(?![\s\d,.])(?:(?<![a-z])|(?![a-z]))(?:{_NAMED_CUES})(?:(?<![a-z])|s?(?![a-z]))")
 _FILLER = data("cues")["filler"]
 _ADJACENT = re.compile(rf"(?:{_FILLER}|[-:=#,.(\[/\s]){{0,14}}")
 # An order that was mentioned before a comma does not make the next number an order's.

@@ -112,7 +112,7 @@ def _name_end(text: str, first: re.Match[str], announced: bool) -> int:
         if len(lower) == 1:  # An initial, which belongs to the name if the name goes on or the phrase ends.
             end = place if last and lower not in "aiu" else end
             place += text.startswith(". ", place)
-        elif lower in _NOT_NAMES:
+        elif lower in _NOT_NAMES or (word[0].islower() and first[0].istitle() and is_ordinary(lower) and not last):
             break
         elif _is_surname(word[0], first[0], second=end == first.end()) or (
             announced and (_may_be_name(word, text) or (last and end == first.end()))

@@ -15,7 +15,7 @@ PSEUDONYM = re.compile("user_[a-z]{9}")
 # Fills the place of what is masked already, or `[WECHAT]` would be both a cue and an id.
 MASKED = "\1"
 
-_MADE_BY_CLEAN = re.compile(f"{PLACEHOLDER.pattern}|{PSEUDONYM.pattern}")
+MADE_BY_CLEAN = re.compile(f"{PLACEHOLDER.pattern}|{PSEUDONYM.pattern}")
 _WIDE = re.compile("[\uff01-\uff5e\u3000\u2011\u2013\u2014\u2019]")
 _NARROW = {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | dict(
     zip("\u3000\u2011\u2013\u2014\u2019", " ---'")
@@ -40,7 +40,7 @@ class Passage(NamedTuple):
 def narrowed(text: str) -> str:
     """With half-width characters, and MASKED for placeholders and pseudonyms. Every character keeps its place."""
     if "[" in text or "user_" in text:
-        text = _MADE_BY_CLEAN.sub(lambda match: MASKED * len(match[0]), text)
+        text = MADE_BY_CLEAN.sub(lambda match: MASKED * len(match[0]), text)
     return text if text.isascii() else _WIDE.sub(lambda match: _NARROW[match[0]], text)
 
 

@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from qads.dataset.cleaning.links import find_links, is_whole_value, link_at
-from qads.dataset.cleaning.markup import BORDER, texts_holding, texts_matching
+from qads.dataset.cleaning.markup import BORDER
 from qads.dataset.cleaning.pii.kinds import MASKED, Detail, Passage, Span, narrowed
 from qads.dataset.cleaning.pii.patterns import SUSPECT, SUSPECT_WORDS, WECHAT_WORDS, find_by_pattern
+from qads.dataset.cleaning.screening import joined, texts_matching
 
 _CONTEXT_CHARACTERS = 200
 _CONTEXT_TURNS = 3
@@ -26,8 +27,8 @@ class Masker:
         """Texts that follow one another, by these roles or else by one writer. Run it until nothing changes."""
         if not self.kinds:
             return texts
-        masked = list(self.mask_known(texts, counts))
-        texts = masked.copy()
+        texts = self.mask_known(texts, counts)
+        masked = texts.copy()
         for index in range(len(texts)) if "name" in self.kinds or "address" in self.kinds else _suspects(texts):
             masked[index] = self.mask_passage(texts[index], passage_at(texts, index, roles), counts)
         return masked
@@ -84,7 +85,7 @@ def holds_detail(text: str, cue: str, kinds: tuple[Detail, ...]) -> bool:
 
 @lru_cache(2**14)
 def _holds_detail(text: str, cue: str, kinds: tuple[Detail, ...]) -> bool:
-    if "name" not in kinds and "address" not in kinds and 1 not in _suspects([cue, text.replace("\0", " ")]):
+    if "name" not in kinds and "address" not in kinds and 1 not in _suspects([cue, text]):
         return False
     return any(span.kind in kinds for span in find_details(Passage(narrowed(text), cue), kinds))
 
@@ -102,12 +103,10 @@ def passage_at(texts: Sequence[str], index: int, roles: Sequence[str] | None) ->
 
 
 def _suspects(texts: list[str]) -> list[int]:
-    joined = "\0".join(texts)
-    squeezed = joined.replace(" ", "").lower()
-    suspects = {*texts_matching(SUSPECT, joined), *texts_holding(SUSPECT_WORDS, squeezed)}
-    for index in texts_holding(WECHAT_WORDS, squeezed):
+    suspects = SUSPECT_WORDS.texts_with(texts)
+    for index in suspects and WECHAT_WORDS.texts_with(texts):
         suspects.update(range(index, min(index + _CONTEXT_TURNS, len(texts))))
-    return sorted(suspects)
+    return sorted(suspects.union(texts_matching(SUSPECT, joined(texts))))
 
 
 def _replaced(text: str, spans: Iterable[Span], counts: Counter[str]) -> str:

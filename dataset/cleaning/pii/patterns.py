@@ -10,16 +10,39 @@ from qads.dataset.cleaning.pii import checks
 from qads.dataset.cleaning.pii.checks import Candidate
 from qads.dataset.cleaning.pii.cues import Context, Strength
 from qads.dataset.cleaning.pii.kinds import Detail, Passage, Span
+from qads.dataset.cleaning.screening import Keywords
 
 # What a text must hold for any rule to match: four digits, a dotted address, or an id's marks.
 SUSPECT = re.compile(
     r"[\d@＠:%#一幺](?:(?<=\d)(?:(?:[-\s.．－–—‑:/()（）]{0,3}\d){4}|\d{3}|(?: ?[.．] ?\d){3})"
-    r"|(?<=[@＠])(?<![\n\0]@)|(?<=:)[0-9a-fA-F]{0,4}:|(?<=%)40|(?<=#)(?:qq|163|126)\."
+    r"|(?<=[@＠]) ?[\w－-]{1,63}+ ?[.．。][ \w]|(?<=:)[0-9a-fA-F]{0,4}:|(?<=%)40|(?<=#)(?:qq|163|126)\."
     r"|(?<=[一幺]) ?[三四五七八九] ?[零〇一幺二三四五六七八九])"
 )
-# Words that make a text without digits worth reading, in lower case and without spaces.
-SUSPECT_WORDS = "wxid_", "dotcom", "dotorg", "dotnet", "dotedu", "dotco", "[at]", "(at)"
-WECHAT_WORDS = "微信", "薇信", "威信", "v信", "加v", "vx", "wx", "weixin", "wechat", "ｖｘ", "ｗｘ"
+_WECHAT = (
+    "微信",
+    "薇信",
+    "威信",
+    "v信",
+    "V信",
+    "加v",
+    "加V",
+    "vx",
+    "wx",
+    "weixin",
+    "wechat",
+    "ｖｘ",
+    "ｗｘ",
+    "ＶＸ",
+    "ＷＸ",
+)
+WECHAT_WORDS = Keywords(_WECHAT)
+# Words that make a text without digits worth reading.
+SUSPECT_WORDS = Keywords([*_WECHAT, "dotco", "dotorg", "dotnet", "dotedu", "[at]", "(at)", "[dot]", "(dot)"])
+_EMAIL_SIGN = re.compile(r"@ ?[\w-]{1,63}+ ?[.。]|%40|#[q1]|dot|at[\])]", re.IGNORECASE)
+_DIGITS = re.compile(r"\d(?:[-\s./()]{0,3}\d)*")
+_IN_HANDLE = re.compile(r"(?<!\w)@[a-z_]\w*\Z", re.IGNORECASE | re.ASCII)
+# A rule for numbers reads no further than this before the first digits, and after the last.
+_MARGIN = 24
 
 _START = r"(?<!\d)(?<!\d\.)"
 _END = r"(?!\.?\d)"
@@ -58,6 +81,9 @@ _EMAILS = (
         checks.is_email,
     ),
 )
+_IBANS = (
+    Rule("bank_card", r"(?-i:[A-Z](?<!\w.)[A-Z]\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?\d{1,3})?)(?![a-z0-9])", checks.is_iban),
+)
 _LONG_NUMBERS = (
     Rule(
         "id_number",
@@ -65,9 +91,6 @@ _LONG_NUMBERS = (
         checks.is_resident_id,
     ),
     Rule("id_number", rf"{_START}\d(?:{_DIGIT}){{14,17}}(?: ?x(?![a-z]))?{_END}", needs=Strength.NEARBY),
-    Rule(
-        "bank_card", r"(?<![a-z0-9])(?-i:[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?\d{1,3})?)(?![a-z0-9])", checks.is_iban
-    ),
     Rule("bank_card", rf"{_START}\d(?:{_DIGIT}){{12,18}}{_END}(?!/\d)", needs=Strength.ADJACENT),
     Rule("bank_card", rf"{_START}\d(?:{_DIGIT}){{14,18}}{_END}(?!/\d)", needs=Strength.NEARBY),
     # Nineteen digits are tried apart from sixteen, which an expiry date or a code may follow.
@@ -142,34 +165,42 @@ _IPV4 = (Rule("ip", rf"{_START}(?<![v-])\d{{1,3}}(\.| \. )\d{{1,3}}\1\d{{1,3}}\1
 _IPV6 = (Rule("ip", r"(?<![a-z0-9])[0-9a-f]{4}(?::[0-9a-f]{0,4}){1,6}:[0-9a-f]{1,4}(?![a-z0-9])", checks.is_ipv6),)
 
 
-def _rules_for(passage: Passage) -> Iterator[Rule]:
-    """Those that could match, in order: where two find the same characters, the earlier wins."""
+def _rules_for(passage: Passage) -> Iterator[tuple[Rule, int, int]]:
+    """Those that could match, each with the stretch to search. Where two find the same characters, the earlier wins."""
     text = passage.text
-    digits = sum(map(text.count, "0123456789"))
-    around = f"{passage.question}\n{passage.lead}\n{text}".lower().replace(" ", "")
-    for rules, possible in (
-        (_EMAILS, any(mark in text for mark in ("@", "%40", "#", "dot", "at]", "at)"))),
-        (_LONG_NUMBERS, digits >= 13),
-        (_MOBILES, digits >= 11),
-        (_SHORT_NUMBERS, digits >= 4),
-        (_WECHAT_IDS, any(word in around for word in WECHAT_WORDS)),
-        (_OTHER_NUMBERS, digits >= 6),
-        (_NUMERALS, "一" in text or "幺" in text),
-        (_IPV4, digits >= 4 and text.count(".") >= 3),
-        (_IPV6, text.count(":") >= 2),
+    numbers = [(sum(map(str.isdigit, run[0])), *run.span()) for run in _DIGITS.finditer(text) if len(run[0]) > 3]
+
+    def near_digits(fewest: int) -> tuple[int, int] | None:
+        spans = [(start, end) for digits, start, end in numbers if digits >= fewest]
+        return (max(0, spans[0][0] - _MARGIN), spans[-1][1] + _MARGIN) if spans else None
+
+    def whole_if(possible: object) -> tuple[int, int] | None:
+        return (0, len(text)) if possible else None
+
+    for rules, stretch in (
+        (_EMAILS, whole_if(_EMAIL_SIGN.search(text))),
+        (_IBANS, near_digits(8)),
+        (_LONG_NUMBERS, near_digits(13)),
+        (_MOBILES, near_digits(11)),
+        (_SHORT_NUMBERS, near_digits(4)),
+        (_WECHAT_IDS, whole_if(WECHAT_WORDS.texts_with(list(passage)))),
+        (_OTHER_NUMBERS, near_digits(6)),
+        (_NUMERALS, whole_if("一" in text or "幺" in text)),
+        (_IPV4, near_digits(4) if text.count(".") >= 3 else None),
+        (_IPV6, whole_if(text.count(":") >= 2)),
     ):
-        if possible:
-            yield from rules
+        if stretch:
+            yield from ((rule, *stretch) for rule in rules)
 
 
 def find_by_pattern(passage: Passage, links: list[Link]) -> Iterator[Span]:
     text = passage.text
     taken = bytearray(len(text))
     contexts: dict[int, Context] = {}
-    for rule in _rules_for(passage):
-        for match in _compiled(rule.pattern).finditer(text):
+    for rule, first, last in _rules_for(passage):
+        for match in _compiled(rule.pattern).finditer(text, first, last):
             start, end = match.span()
-            if any(taken[start:end]):
+            if any(taken[start:end]) or (rule.needs and _IN_HANDLE.search(text, max(0, start - _MARGIN), start + 1)):
                 continue
             context = contexts.get(start) or contexts.setdefault(start, Context(passage, start))
             found = Candidate(match[0], context, context.strength(rule.cue or rule.kind))

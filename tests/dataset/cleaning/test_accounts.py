@@ -48,3 +48,26 @@ def test_salt_and_exceptions(cleaned):
 def test_an_unknown_side_is_pointed_out(cleaned, caplog):
     cleaned([session(["P", "sommelier"], id=f"s{n}") for n in range(5)])
     assert "sommelier was replaced in most sessions" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("speaker", "text"),
+    [
+        ("Google", "Google keeps crashing, see https://support.google.com/a/1"),
+        ("Zorblat", "Zorblat keeps crashing"),
+        ("AcmeSupport", "@AcmeSupport my kettle leaks"),
+        ("kettle_co", "See https://kettle_co.example.org/kettle_co-manual.pdf"),
+        ("Sunshine", "No Sunshine today"),
+        ("疾病", "这种疾病不传染"),
+    ],
+)
+def test_a_brand_a_word_or_a_link_is_never_rewritten(cleaned, speaker, text):
+    turns = [Turn(role="customer", text=text), Turn(role="agent", speaker=speaker, text="ok")]
+    [kept], _, _ = cleaned([Session(id="s", turns=turns)])
+    assert (kept.texts[0], kept.turns[1].speaker[:5]) == (text, "user_")
+
+
+def test_a_persons_first_name_and_profile_link_go(cleaned):
+    texts = ["hi", "Thanks İ Priya! Is https://example.org/u/priya_k/posts yours?", "yes"]
+    [kept], _, _ = cleaned([session(["Priya Kumar", "agent", "priya_k"], texts=texts)])
+    assert kept.texts[1] == f"Thanks İ {kept.roles[0]}! Is https://example.org/u/{kept.roles[2]}/posts yours?"

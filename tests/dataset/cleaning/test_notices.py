@@ -1,5 +1,6 @@
 import pytest
 
+from qads.dataset.cleaning.lexicon import data
 from tests.builders import session
 
 
@@ -18,6 +19,11 @@ from tests.builders import session
         "【系统消息】医生将在十分钟内回复",
         "本次咨询已结束",
         "正在为您转接人工客服，请稍候",
+        "辛苦您给小妹做个评价哦~点击表情栏旁边的“+”，祝您生活愉快",
+        "感谢您对小店的支持，麻烦您点击小红心，对我的服务做出评价，再见",
+        "当前咨询人数较多，请耐心等待",
+        "您的免费咨询时间已到",
+        "Messages and calls are end-to-end encrypted. No one outside of this chat can read them.",
         "Dr. Lee has joined the chat.",
         "*** sam left the conversation ***",
         "sam (~sam@host) has quit (Ping timeout)",
@@ -49,6 +55,9 @@ def test_notices_go(turn_after, text):
         "请医生评价一下这张化验单",
         "我不小心退出了咨询",
         "神经系统：未见异常",
+        "退款三天到账，辛苦您给小妹做个评价哦",
+        "还有其他问题吗？麻烦您给个评价",
+        "已经评价了",
         "I left the chat",
         "My husband has left the room",
         "Please pay attention to your heart rate.",
@@ -73,6 +82,18 @@ def test_own_lines_patterns_and_roles(turn_after):
     assert turn_after("TICKET 12 opened", notice_patterns=[r"^ticket \d+"]) is None
     assert turn_after("Hotline [PHONE]", notice_lines=["Hotline [PHONE]"]) is None
     assert turn_after("Hotline 13812345678", notice_lines=["Hotline [PHONE]"]) is None
+
+
+def test_a_phrase_of_the_users_goes_alone(turn_after):
+    phrases = [r"\^[A-Z]{2}$", "亲亲[，~]?"]
+    assert turn_after("It ships today. ^JS", notice_phrases=phrases) == "It ships today."
+    assert turn_after("亲亲，明天到", notice_phrases=phrases) == "明天到"
+
+
+def test_every_bundled_pattern_has_a_cue():
+    notices = data("notices")
+    patterns = notices["whole"] + notices["phrases"]
+    assert [pattern for pattern in patterns if not any(cue in pattern for cue in notices["cues"])] == []
 
 
 def test_a_role_of_notices(cleaned):
