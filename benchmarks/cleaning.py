@@ -1,6 +1,6 @@
 """The targets of `qads clean`, and what it does to real text.
 
-python -m benchmarks.cleaning [accuracy] [speed] [scale]
+python -m benchmarks.cleaning [accuracy] [notices] [speed] [scale]
 """
 
 import csv
@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from benchmarks.harness import DATA, QADS, SCRATCH, consultations, large_corpus, timed
+from benchmarks.planting import in_half
 from qads.dataset import read_records
 from qads.dataset.cleaning.pipeline import clean
 from qads.dataset.cleaning.settings import CleanSettings
@@ -90,6 +91,16 @@ def accuracy() -> None:
             print(f"{name}: the gold tags of the notices are {dict(tags)}")
 
 
+def notices() -> None:
+    """On the half of the service chats that the patterns were not written on. Their tags are a model's."""
+    for path in sorted((DATA / "service").glob("*.jsonl")):
+        chats = {chat.id: chat for chat in read_records(path) if in_half(chat.id, "test")}
+        clean(chats.values(), OUT, rejects=REJECTS)
+        places = [reject.meta["rejected"] for reject in read_records(REJECTS)]
+        tags = Counter(chats[p["record"]].gold.tags[p["turn"]] for p in places if p["reason"] == "notice")
+        print(f"{path.stem}, {len(chats):,} chats: {tags.total()} turns lost a notice, tagged {dict(tags)}")
+
+
 def speed() -> None:
     corpus = large_corpus(14_000)
     theirs = timed(sys.executable, "-c", DATASKETCH, corpus, repeats=2)
@@ -113,7 +124,7 @@ def scale() -> None:
 
 def main(parts: tuple[str, ...] = ()) -> None:
     # Timings come first: a child's peak memory is never reported as less than this process's at its start.
-    for part in speed, scale, accuracy:
+    for part in speed, scale, accuracy, notices:
         if not parts or part.__name__ in parts:
             part()
 

@@ -94,6 +94,11 @@ def _pseudonyms(
     }
 
 
+def keeps_its_name(role: str, settings: CleanSettings) -> bool:
+    """For a role that has no speakers."""
+    return not _pseudonyms(frozenset([(role, None)]), frozenset(), settings)
+
+
 def pseudonym(name: str, salt: str) -> str:
     digest = hashlib.blake2b(f"{salt}\0{name}".encode(errors="replace"), digest_size=9).digest()
     return "user_" + "".join(string.ascii_lowercase[byte % 26] for byte in digest)

@@ -1,15 +1,16 @@
 """The steps that need only one record: text rules, pseudonyms, thread cutting and filters."""
 
 from collections import Counter
+from functools import cache, partial
 
-from qads.dataset.cleaning.accounts import Accounts
+from qads.dataset.cleaning.accounts import Accounts, keeps_its_name
 from qads.dataset.cleaning.fields import Part, account_names, clean_fields, parts_with_meta
-from qads.dataset.cleaning.ids import clean_ids
+from qads.dataset.cleaning.ids import clean_ids, may_hold_detail
 from qads.dataset.cleaning.notices import Notices
 from qads.dataset.cleaning.pii.masking import Masker
 from qads.dataset.cleaning.records import clean_post, clean_session
 from qads.dataset.cleaning.settings import CleanSettings
-from qads.dataset.cleaning.text_rules import TextRules
+from qads.dataset.cleaning.text_rules import TextRules, is_plain
 from qads.dataset.cleaning.threads import count_parties, cut_thread, people_of
 from qads.schemas import meta
 from qads.schemas.limits import MAX_CHARACTERS
@@ -21,6 +22,7 @@ class Cleaner:
 
     def __init__(self, settings: CleanSettings) -> None:
         self._settings, self._notices = settings, Notices(settings)
+        self._is_side = cache(partial(keeps_its_name, settings=settings))
         self.kept: list[Record] = []
         self.rejects: list[Record] = []
         self.counts: Counter[str] = Counter()
@@ -48,6 +50,17 @@ class Cleaner:
         else:
             self._mark(record, rules.counts)
             self._keep_or_reject(record, self._reason_to_drop(record))
+
+    def leaves_alone(self, id: str, roles: list[str], texts: list[str]) -> bool:
+        """Whether `add` would surely keep, unchanged, a session that has no speakers and no fields."""
+        settings, sides = self._settings, frozenset(roles)
+        if self._outside_limits(len(roles), len(sides)) or (settings.two_party and len(sides) > 2):
+            return False
+        if may_hold_detail(id) or not all(map(self._is_side, sides)) or not all(texts) or not is_plain(texts):
+            return False
+        if any(self._notices.sift(texts[index], roles[index])[1] for index in self._notices.suspects(texts, roles)):
+            return False
+        return Masker(settings.mask).mask(texts, Counter(), roles) == texts
 
     def _clean_everywhere(self, record: Record, parts: list[Part], rules: TextRules) -> list[Record] | None:
         """What was taken out, or None if nothing is left. A detail found in one field is masked in all."""
@@ -89,12 +102,14 @@ class Cleaner:
             texts = record.texts if isinstance(record, Session) else [record.title, record.description, *record.texts]
             if max(map(len, texts)) > MAX_CHARACTERS:
                 return "too_long"
-        if isinstance(record, Session):
-            settings = self._settings
-            for unit, count, least, most in (
-                ("turns", len(record.turns), settings.min_turns, settings.max_turns),
-                ("parties", count_parties(record), settings.min_parties, settings.max_parties),
-            ):
-                if not least <= count <= (most or count):
-                    return f"too_few_{unit}" if count < least else f"too_many_{unit}"
+        return self._outside_limits(len(record.turns), count_parties(record)) if isinstance(record, Session) else None
+
+    def _outside_limits(self, turns: int, parties: int) -> str | None:
+        settings = self._settings
+        for unit, count, least, most in (
+            ("turns", turns, settings.min_turns, settings.max_turns),
+            ("parties", parties, settings.min_parties, settings.max_parties),
+        ):
+            if not least <= count <= (most or count):
+                return f"too_few_{unit}" if count < least else f"too_many_{unit}"
         return None

@@ -36,17 +36,18 @@ def personal_details(record: Record) -> dict[str, set[Detail]]:
         if kinds := {kind for kind in ALL_KINDS if counts[kind]}:
             found.setdefault(place, set()).update(kinds)
 
+    def search(place: str, texts: list[str], roles: list[str] | None = None) -> None:
+        masker.mask([text.replace("\0", " ") for text in texts], counts := Counter[str](), roles)
+        note(place, counts)
+
     masker, accounts = Masker(DEFAULT_KINDS), Accounts(record, (), _ONLY_MASKING)
     if isinstance(record, Session):
-        masker.mask(record.texts, counts := Counter[str](), record.roles)
+        search("text", record.texts, record.roles)
     else:
-        for texts in [record.title, record.description], record.texts, [each.text for each in record.segments or ()]:
-            masker.mask(texts, counts := Counter[str]())
-            note("text", counts)
-    note("text", counts)
-    for name in accounts.pseudonyms:
-        masker.mask([name], counts := Counter[str]())
-        note("speaker", counts)
+        search("text", [record.title, record.description])
+        search("text", record.texts)
+        search("text", [segment.text for segment in record.segments or ()])
+    search("speaker", list(accounts.pseudonyms))
     for part in parts_with_meta(record):
         owner = "turns." if isinstance(part, Turn) else "labellings." if isinstance(part, Labelling) else ""
         for key, value in (part.meta or {}).items():

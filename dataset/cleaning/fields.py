@@ -36,7 +36,7 @@ def parts_with_meta(record: Record) -> list[Part]:
     """The record, and its labellings and turns, where they have fields that could hold anything personal."""
     parts: list[Part | None] = [record, record.gold, record.prediction, *record.annotations]
     if isinstance(record, Session):
-        parts += [turn for turn in record.turns if turn.meta and not _is_only_time(turn.meta)]
+        parts += [turn for turn in record.turns if turn.meta and not is_only_time(turn.meta)]
     return [part for part in parts if part and part.meta]
 
 
@@ -55,7 +55,7 @@ def clean_fields(parts: list[Part], rules: TextRules) -> None:
             part.meta = cleaned
 
 
-def _is_only_time(fields: dict[str, Any]) -> bool:
+def is_only_time(fields: dict[Any, Any]) -> bool:
     time = fields.get(meta.TIME.name, "00:00")
     return fields.keys() <= _TIME_AND_REPLY and type(time) is str and bool(_TIME.fullmatch(time))
 

@@ -22,10 +22,15 @@ def clean_ids(record: Record, taken_out: list[Record], rules: TextRules) -> None
         rules.counts["record_id"] += 1
 
 
+def may_hold_detail(id: str) -> bool:
+    """By its form alone."""
+    return "@" in id or "wxid_" in id
+
+
 def _private_id(id: str, rules: TextRules) -> str:
     """With pseudonyms, so that ids stay distinct. A number goes only if the record shows it to be personal."""
     spans = [span[:2] for span in rules.masker.known_in(id)] if rules.masker.known else []
-    if "@" in id or "wxid_" in id:
+    if may_hold_detail(id):
         found = find_details(Passage(narrowed(id)), ())
         spans += [(start, end) for start, end, kind in found if kind in {"email", "wechat"} & {*rules.masker.kinds}]
     for name in rules.accounts.distinctive_in(id) if rules.accounts.pseudonyms else ():

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ import numpy as np
 from qads.dataset.cleaning.cleaner import Cleaner
 from qads.dataset.cleaning.exposure import first_with_names_or_addresses
 from qads.dataset.cleaning.pii.kinds import OPTIONAL_KINDS
+from qads.dataset.cleaning.plain_sessions import PlainSession, parse_plain
 from qads.dataset.cleaning.repeated_lines import LineKeys, line_keys, repeated_lines
 from qads.dataset.cleaning.report import CHANGED, DROPPED, REMOVED, CleaningReport, RepeatedLine
 from qads.dataset.cleaning.settings import CleanSettings, read_settings
@@ -32,6 +33,13 @@ log = logging.getLogger(__name__)
 _FEWEST_FOR_A_SIDE = 5
 _SAMPLE_FOR_HINTS = 2_000
 _UNMASKED = {"name": "people's names", "address": "street addresses"}
+
+
+class _Kept(NamedTuple):
+    line: bytes
+    text: str
+    labellings: int
+    cut_from: str | None
 
 
 class _Batch(NamedTuple):
@@ -66,7 +74,7 @@ def clean(
     counts, roles = Counter[str](), Counter[str]()
     with written_together(path, rejects), output_file(path) as output, spooling() as spool:
         with nullcontext() if rejects is None else output_file(rejects) as rejected:
-            for batch in map_batches(work, records, workers, "Cleaning"):
+            for batch in map_batches(work, records, workers, "Cleaning", parse=parse_plain):
                 spool.extend(batch.lines)
                 if rejected:
                     rejected.write(batch.rejects)
@@ -119,24 +127,34 @@ def check_apart(records: Iterable[Record], path: PathLike | None, **others: Path
             taken[place(other)] = f"--{option}"
 
 
-def _clean_batch(settings: CleanSettings, copying: bool, records: list[Record]) -> _Batch:
+def _clean_batch(settings: CleanSettings, copying: bool, records: Sequence[Record | PlainSession]) -> _Batch:
     cleaner = Cleaner(settings)
-    kept, lines, texts = cleaner.kept, list[bytes](), list[str]()
-    for record in records:
-        cleaner.add(record.model_copy(deep=True) if copying else record)
-        for cleaned in kept[len(lines) :]:  # Now, while its turns are still in the processor's cache.
-            lines.append(dump_record(cleaned))
-            texts.append(whole_text(cleaned))
+    kept = [row for record in records for row in _cleaned(record, cleaner, copying)]
+    texts = [row.text for row in kept]
     return _Batch(
         read=len(records),
-        lines=lines,
+        lines=[row.line for row in kept],
         rejects=b"".join(map(dump_record, cleaner.rejects)),
         counts=cleaner.counts,
         common_roles=Counter({role: n for role, n in cleaner.renamed_roles.items() if 2 * n > len(records)}),
         prints=fingerprints(texts if settings.duplicates else []),
-        labellings=[len(record.annotations) + bool(record.gold) for record in kept],
-        line_keys=line_keys(kept, texts),
+        labellings=[row.labellings for row in kept],
+        line_keys=line_keys(texts, [row.cut_from for row in kept]),
     )
+
+
+def _cleaned(record: Record | PlainSession, cleaner: Cleaner, copying: bool) -> Iterator[_Kept]:
+    if isinstance(record, PlainSession):
+        texts = [turn.text for turn in record.turns]
+        if cleaner.leaves_alone(record.id, [turn.role for turn in record.turns], texts):
+            yield _Kept(record.cleaned_line(), "\1".join(texts), len(record.labellings), None)
+            return
+        record = record.in_full()
+    earlier = len(cleaner.kept)
+    cleaner.add(record.model_copy(deep=True) if copying else record)
+    for kept in cleaner.kept[earlier:]:
+        labellings = len(kept.annotations) + bool(kept.gold)
+        yield _Kept(dump_record(kept), whole_text(kept), labellings, meta.CUT_FROM.get(kept))
 
 
 def _copies(prints: Fingerprints, spool: Spool, labellings: list[int], settings: CleanSettings) -> dict[int, Copy]:

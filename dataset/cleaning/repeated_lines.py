@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qads.dataset.duplicates.minhash import whole_text
-from qads.schemas import meta
 from qads.schemas.records import Record
 
 # In bytes of UTF-8, spaces aside: six Han characters. A shorter line that is frequent is a reply, such as 好的.
@@ -19,14 +18,14 @@ _TURNS_AS_LINES = bytes.maketrans(b"\1", b"\n")
 LineKeys = NDArray[np.uint64]
 
 
-def line_keys(records: Sequence[Record], texts: Sequence[str]) -> list[LineKeys]:
-    """A hash of each of the longer lines in each record's `whole_text`."""
+def line_keys(texts: Sequence[str], cut_from: Sequence[str | None]) -> list[LineKeys]:
+    """A hash of each of the longer lines in each record's `whole_text`, given the threads that they were cut from."""
     found = []
     threads: dict[str, set[int]] = {}
-    for record, text in zip(records, texts):
+    for text, thread in zip(texts, cut_from):
         lines = text.encode().translate(_TURNS_AS_LINES, b" ").split(b"\n")
         keys = {len(line) << 32 | crc32(line) for line in lines if len(line) >= _SHORTEST}
-        if thread := meta.CUT_FROM.get(record):  # The opener's lines are in every dialogue, and were written once.
+        if thread:  # The opener's lines are in every dialogue, and were written once.
             keys -= (seen := threads.setdefault(thread, set()))
             seen |= keys
         found.append(np.fromiter(keys, np.uint64))

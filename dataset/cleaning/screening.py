@@ -1,4 +1,4 @@
-"""Quick searches for the few turns that the slow rules need to read. A record's texts are searched as one."""
+"""Quick searches for the few turns that the slow rules need to read. Texts, which hold no NUL, are searched as one."""
 
 import re
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ class Keywords:
 
     def texts_with(self, texts: list[str]) -> set[int]:
         """The indices of the texts that hold one. Chinese between the letters of an ASCII word is ignored too."""
-        in_ascii, wide = _squeezed(joined(texts))
+        in_ascii, wide = _squeezed("\0".join(texts))
         found = set(texts_matching(self._wide, wide)) if wide else set()
         for word in filter(in_ascii.__contains__, self._ascii):
             index = start = 0
@@ -25,14 +25,8 @@ class Keywords:
         return found
 
 
-def joined(texts: list[str]) -> str:
-    """With a NUL between them, and none within them."""
-    whole = "\0".join(texts)
-    return whole if whole.count("\0") < len(texts) else "\0".join([text.replace("\0", " ") for text in texts])
-
-
 def texts_matching(pattern: re.Pattern[str], whole: str) -> list[int]:
-    """The indices of the `joined` texts in which the pattern is found."""
+    """The indices of the texts, joined by NUL, in which the pattern is found."""
     found, index, start = [], 0, 0
     while match := pattern.search(whole, start):
         index += whole.count("\0", start, match.start())

@@ -13,6 +13,16 @@ _LAYERS = 30
 _DISARMED = str.maketrans("<&[", "＜＆［")
 
 
+def is_plain(texts: list[str]) -> bool:
+    """Whether they surely have no markup, no control characters and no spaces to strip."""
+    whole = "".join(texts)
+    if len(whole) != sum(map(len, map(str.strip, texts))):
+        return False
+    counts = Counter[str]()
+    suspects = filter(SUSPECT.search, texts) if SUSPECT.search(whole) else ()
+    return all(strip_markup(strip_controls(text, counts), counts) == text for text in suspects)
+
+
 class TextRules(NamedTuple):
     """Each method takes texts that follow one another, and adds what it did to `counts`."""
 

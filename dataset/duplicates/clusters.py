@@ -134,7 +134,7 @@ def _overlap_enough(row: _Row, flags_by_token: NDArray[np.uint8], others: list[_
     mine = flags_by_token[np.concatenate([other.tokens for other in others])]
     theirs = np.concatenate([other.flags for other in others])
 
-    def count(flags: NDArray[np.uint8]) -> Ints:
+    def count(flags: NDArray[np.integer]) -> Ints:
         return np.add.reduceat(flags > 0, starts, dtype=np.int64)
 
     shared = count(mine & theirs & _WHOLE)

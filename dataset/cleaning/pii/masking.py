@@ -9,7 +9,7 @@ from qads.dataset.cleaning.links import find_links, is_whole_value, link_at
 from qads.dataset.cleaning.markup import BORDER
 from qads.dataset.cleaning.pii.kinds import MASKED, Detail, Passage, Span, narrowed
 from qads.dataset.cleaning.pii.patterns import SUSPECT, SUSPECT_WORDS, WECHAT_WORDS, find_by_pattern
-from qads.dataset.cleaning.screening import joined, texts_matching
+from qads.dataset.cleaning.screening import texts_matching
 
 _CONTEXT_CHARACTERS = 200
 _CONTEXT_TURNS = 3
@@ -85,7 +85,8 @@ def holds_detail(text: str, cue: str, kinds: tuple[Detail, ...]) -> bool:
 
 @lru_cache(2**14)
 def _holds_detail(text: str, cue: str, kinds: tuple[Detail, ...]) -> bool:
-    if "name" not in kinds and "address" not in kinds and 1 not in _suspects([cue, text]):
+    by_form_only = "name" not in kinds and "address" not in kinds
+    if by_form_only and 1 not in _suspects([cue.replace("\0", " "), text.replace("\0", " ")]):
         return False
     return any(span.kind in kinds for span in find_details(Passage(narrowed(text), cue), kinds))
 
@@ -106,7 +107,7 @@ def _suspects(texts: list[str]) -> list[int]:
     suspects = SUSPECT_WORDS.texts_with(texts)
     for index in suspects and WECHAT_WORDS.texts_with(texts):
         suspects.update(range(index, min(index + _CONTEXT_TURNS, len(texts))))
-    return sorted(suspects.union(texts_matching(SUSPECT, joined(texts))))
+    return sorted(suspects.union(texts_matching(SUSPECT, "\0".join(texts))))
 
 
 def _replaced(text: str, spans: Iterable[Span], counts: Counter[str]) -> str:

@@ -14,7 +14,7 @@ from qads.dataset.cleaning.screening import Keywords
 
 # What a text must hold for any rule to match: four digits, a dotted address, or an id's marks.
 SUSPECT = re.compile(
-    r"[\d@＠:%#一幺](?:(?<=\d)(?:(?:[-\s.．－–—‑:/()（）]{0,3}\d){4}|\d{3}|(?: ?[.．] ?\d){3})"
+    r"[0-9０-９@＠:%#一幺](?:(?<=\d)(?:(?:[-\s.．－–—‑:/()（）]{0,3}\d){4}|\d{3}|(?: ?[.．] ?\d){3})"
     r"|(?<=[@＠]) ?[\w－-]{1,63}+ ?[.．。][ \w]|(?<=:)[0-9a-fA-F]{0,4}:|(?<=%)40|(?<=#)(?:qq|163|126)\."
     r"|(?<=[一幺]) ?[三四五七八九] ?[零〇一幺二三四五六七八九])"
 )
