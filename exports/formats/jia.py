@@ -51,7 +51,7 @@ def write_jia(
                     add_pair(pair)
                     tally.written[f"pairs in {pair_file}"] += 1
             add_session(item)
-    tally.dropped["sessions' pairs, for want of gold or a prediction"] = sources.unlabelled
+    tally.dropped["unlabelled sessions from the pair file"] = sources.unlabelled
     sources.warn_of_predictions()
     return tally
 

@@ -1,5 +1,6 @@
 """Which writer writes which format. A new format is a file in this folder and a line in the table."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,6 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 from qads.schemas.errors import UsageError
 
+_PLURAL = re.compile(r"(?<=\w\w)(ie)?s(?= |$)")
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -21,10 +24,15 @@ class Tally:
 
     def __str__(self) -> str:
         def listed(counts: Counter[str]) -> str:
-            return ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+            return ", ".join(_counted(count, what) for what, count in counts.items() if count)
 
         left_out = listed(self.dropped)
         return f"Wrote {listed(self.written) or 'no rows'}." + (f" Left out {left_out}." if left_out else "")
+
+
+def _counted(count: int, what: str) -> str:
+    """`what` has one plural, such as `turns after the last reply`."""
+    return f"{count:,} {what}" if count > 1 else "1 " + _PLURAL.sub(lambda found: "y" * bool(found[1]), what, count=1)
 
 
 if TYPE_CHECKING:  # `qads --help` reads the table, and must not wait for pydantic.

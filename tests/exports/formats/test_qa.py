@@ -106,7 +106,7 @@ def test_the_command_says_what_it_left_out(qads, tmp_path, predicted):
     write_records([predicted], tmp_path / "in.jsonl")
     result = qads("export", tmp_path / "in.jsonl", "--to", "qa", "--asker", "P", "--min-score", 0.7)
     assert json.loads(result.stdout)["answer"] == "太早了"
-    assert "1 answers under the score" in result.stderr
+    assert "1 answer under the score" in result.stderr
 
 
 @pytest.mark.parametrize("from_file", [False, True])
@@ -121,7 +121,7 @@ def test_rituals_are_left_out_on_request(qads, tmp_path, predicted):
     write_records([predicted], tmp_path / "in.jsonl")
     assert len(qads("export", tmp_path / "in.jsonl", "--to", "qa").stdout.splitlines()) == 2
     result = qads("export", tmp_path / "in.jsonl", "--to", "qa", "--no-rituals")
-    assert json.loads(result.stdout)["question_turn"] == 0 and "1 ritual questions" in result.stderr
+    assert json.loads(result.stdout)["question_turn"] == 0 and "1 ritual question," in result.stderr
 
 
 @pytest.mark.parametrize("kind", ["jsonl", "csv", "xlsx", "parquet"])
