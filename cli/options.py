@@ -59,7 +59,10 @@ def runs_on_workers(command: Command) -> Command:
     @wraps(command)
     def wrapper(jobs: int | None, scheduler: str | None, **others: Any) -> None:
         from qads.dataset.parallel.map_batches import Workers
+        from qads.dataset.parallel.processes import prefer_fork
 
+        if jobs != 1:
+            prefer_fork()
         command(workers=Workers(jobs=jobs, scheduler=scheduler), **others)
 
     return wrapper

@@ -5,6 +5,8 @@ import os
 
 from qads.schemas import DataError
 
+INHERITED = False
+
 
 def ids(batch):
     return [record.id for record in batch]
@@ -18,6 +20,11 @@ def complain(batch):
     logging.getLogger("qads.tests").warning("a batch starts at %s", batch[0].id)
     if batch[0].id == "s500":
         raise DataError("s500 will not do")
+
+
+def inherited(batch):
+    complain(batch)
+    return INHERITED
 
 
 def die(batch):

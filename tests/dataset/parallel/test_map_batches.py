@@ -2,6 +2,7 @@ import multiprocessing
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -62,6 +63,25 @@ def test_a_missing_main_guard_is_named(tmp_path):
     (tmp_path / "script.py").write_text(script)
     error = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True).stderr
     assert 'if __name__ == "__main__":' in error.splitlines()[-1] and "memory" not in error
+
+
+@pytest.mark.parametrize(("threads", "forked"), [(0, True), (1, False)])
+def test_workers_are_forked_only_from_a_lone_thread_and_warn_once(threads, forked):
+    script = f"""
+import logging, threading
+from qads.dataset.parallel.map_batches import Workers, map_batches
+from qads.dataset.parallel.processes import prefer_fork
+from tests.builders import session
+from tests.dataset.parallel import jobs
+prefer_fork()
+logging.basicConfig(format="%(message)s")
+jobs.INHERITED = True
+for _ in range({threads}):
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
+print(list(map_batches(jobs.inherited, [session("PD")], Workers(jobs=2))))
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=Path(__file__).parents[3])
+    assert (run.stdout, run.stderr) == (f"[{forked}]\n", "a batch starts at s1\n")
 
 
 def test_large_records_make_small_batches_in_any_form():
