@@ -23,7 +23,10 @@ def session_schema(roles: Sequence[str], given: list[int] | None) -> Body:
 
 
 def post_schema(size: int) -> Body:
-    return _object({"labels": _labels(["O|[QC] =[0-9]{1,4}|[QC]( >[0-9]{1,4})*"] * size)})
+    """A clause may repeat or link to any other."""
+    targets = ("|".join(str(other) for other in range(size) if other != clause) for clause in range(size))
+    patterns = [f"O|[QC] =({others})|[QC]( >({others}))*" if others else "[QCO]" for others in targets]
+    return _object({"labels": _labels(patterns)})
 
 
 def _labels(patterns: list[str]) -> Body:
