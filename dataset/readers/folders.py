@@ -110,7 +110,7 @@ def _entries_in(place: Input) -> Iterable[Path | zipfile.Path]:
     # `iterdir` would go through all the zip's names for each folder, and a Slack export has thousands of both.
     archive = place.member.root
     if archive not in _ZIP_FOLDERS:
-        _ZIP_FOLDERS[archive] = folders = defaultdict(list)
+        folders = _ZIP_FOLDERS[archive] = defaultdict[str, list[str]](list)
         for name in dict.fromkeys(archive.namelist()):
             folders[name.rstrip("/").rpartition("/")[0]].append(name)
     names = _ZIP_FOLDERS[archive][place.member.at.rstrip("/")]

@@ -126,7 +126,7 @@ class _Reader:
 
     def _messages(self, chat: Any, listed: list[Item], faults: list[Entry]) -> list[Message]:
         users, speakers = self._users.with_those_in(chat) if self._rules.messages else self._users, Speakers()
-        messages = []
+        messages: list[Message] = []
         for where, given in listed:
             try:
                 value = by_place(given) | {"_chat": chat}

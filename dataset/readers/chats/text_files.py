@@ -33,7 +33,8 @@ def read_file(source: Input) -> Iterator[Entry]:
 
 def session_in_lines(lines: Sequence[str], where: str, source: Input) -> dict[str, Any]:
     """One session, from the lines of a cell or of a JSON value."""
-    if layout := layout_of_lines(cut := lines_of(lines)):
+    cut = [part for line in lines_of(lines) for part in line.split("\n")]
+    if layout := layout_of_lines(cut):
         return log_as_session(cut, layout, where, source)
     return read_transcript(lines, where, source.options.roles)
 

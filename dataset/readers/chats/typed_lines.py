@@ -8,7 +8,8 @@ from qads.dataset.readers.chats.speakers import is_never_a_speaker
 from qads.dataset.readers.times import DATETIME, TIME
 
 _NAME = r"[^\s:：,，。?？!！;；\"“<>/=][^\t:：,，。?？!！;；\"“<>/=]{0,29}?"
-_UNTIMED = re.compile(rf"(?P<time>)(?P<name>{_NAME})\s*(?:：|(?<!\d):(?!//|\\)|:(?![\d/\\]))(?P<text>.*)")
+# A line that is an item of a JSON list may have line breaks inside it.
+_UNTIMED = re.compile(rf"(?s)(?P<time>)(?P<name>{_NAME})\s*(?:：|(?<!\d):(?!//|\\)|:(?![\d/\\]))(?P<text>.*)")
 _TIMED = (
     rf"[\[(]?(?P<time>{TIME})[\])]?\s*(?:- )?(?P<name>{_NAME})\s*[:：](?P<text>.*)",
     rf"(?P<name>{_NAME})\s*[\[(（](?P<time>{TIME})[\])）]\s*[:：]?(?P<text>.*)",

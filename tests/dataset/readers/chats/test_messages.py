@@ -120,3 +120,9 @@ def test_a_page_of_an_api_gives_its_items(chats):
     page = {"tickets": [{"id": 1, "subject": "t", "description": "d"}], "next_page": None, "count": 1}
     assert [(post.title, post.description) for post in chats(page, "a.json")] == [("t", "d")]
     assert chats(page | {"note": "n"}, "a.json", columns={"description": "note"})[0].description == "n"
+
+
+@pytest.mark.parametrize("time", ["", "[09:00] "])
+def test_a_listed_line_may_have_line_breaks(chats, time):
+    lines = [f"{time}Ann: a", f"{time}Bo: b\nSize: large", f"{time}Ann: c"]
+    assert chats([{"dialogue": lines}], "a.json").spoken == [[("Ann", "a"), ("Bo", "b\nSize: large"), ("Ann", "c")]]
