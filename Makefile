@@ -41,7 +41,7 @@ bench: .venv/dev-installed
 	$(BIN)/python -m benchmarks.matching speed
 	$(BIN)/python -m benchmarks.segmenting speed
 	$(BIN)/python -m benchmarks.agreement speed
-	$(BIN)/python -m benchmarks.cleaning speed scale
+	$(BIN)/python -m benchmarks.cleaning release speed scale
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.faq scale
 

@@ -1,6 +1,6 @@
 """The targets of `qads clean`, and what it does to real text.
 
-python -m benchmarks.cleaning [accuracy] [notices] [speed] [scale]
+python -m benchmarks.cleaning [accuracy] [notices] [release] [speed] [scale]
 """
 
 import csv
@@ -11,8 +11,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from benchmarks.harness import DATA, QADS, SCRATCH, consultations, large_corpus, timed
+from benchmarks.pipeline import released_qads
 from benchmarks.planting import in_half
-from qads.dataset import read_records
+from qads.dataset import read_records, write_records
 from qads.dataset.cleaning.pipeline import clean
 from qads.dataset.cleaning.settings import CleanSettings
 from qads.schemas import Record, Session, Turn
@@ -101,6 +102,22 @@ def notices() -> None:
         print(f"{path.stem}, {len(chats):,} chats: {tags.total()} turns lost a notice, tagged {dict(tags)}")
 
 
+def release() -> None:
+    """Against the first release, which reads only the service chats that are in format 1."""
+    chats = (chat for chat in read_records(DATA / "service") if chat.format == 1)
+    write_records(chats, service := SCRATCH / "service.jsonl")
+    for corpus in large_corpus(14_000), service:
+        ours, theirs = (
+            timed(*qads, "clean", corpus, "-o", OUT, "--jobs", 1, repeats=2) for qads in (QADS, released_qads())
+        )
+        every = timed(*QADS, "clean", corpus, "-o", OUT, "--jobs", 1, "--mask", "name,address")
+        print(
+            f"clean, {corpus.name}, CPU: {ours.cpu_seconds:.1f} s against {theirs.cpu_seconds:.1f} s, "
+            f"{theirs.cpu_seconds / ours.cpu_seconds:.2f} times as fast (target 1); "
+            f"{every.cpu_seconds:.1f} s with names and addresses"
+        )
+
+
 def speed() -> None:
     corpus = large_corpus(14_000)
     theirs = timed(sys.executable, "-c", DATASKETCH, corpus, repeats=2)
@@ -124,7 +141,7 @@ def scale() -> None:
 
 def main(parts: tuple[str, ...] = ()) -> None:
     # Timings come first: a child's peak memory is never reported as less than this process's at its start.
-    for part in speed, scale, accuracy, notices:
+    for part in release, speed, scale, accuracy, notices:
         if not parts or part.__name__ in parts:
             part()
 

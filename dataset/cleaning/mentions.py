@@ -5,16 +5,13 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from qads.dataset.cleaning.lexicon import chinese_entry, english_frequency, word_list
+from qads.dataset.cleaning.lexicon import chinese_entry, data, english_frequency, word_list
 from qads.dataset.cleaning.pii import chinese_names, english_names
 
 _BRANDS, _WORDS, _GIVEN_WORDS = (word_list("names", key) for key in ("brands", "words", "ambiguous"))
 _MONTHS = "april", "may", "june", "august"
-_BUSINESS = re.compile(
-    r"(?:(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z])|[ _-])"
-    r"(?i:support|help|cares?|assist|official|team|shop|store|inc|ltd|llc)\.?$"
-    r"|^Ask[A-Z]|(?:店|公司|官方|商城|医院|诊所|银行|快递)$"
-)
+_BUSINESS = re.compile(data("names")["business"])
+_FIRST_WORD = re.compile(r"[a-z]?[A-Z]?[a-z]+")
 _HANDLE = re.compile(r"[\d_]")
 _IN_A_WORD = re.compile("[a-z0-9_À-ɏ]")
 _FIRST_WIDE = "⺀"
@@ -66,7 +63,7 @@ def mentions_of(name: str, text: str, *, staff: bool) -> list[Mention]:
     if _is_person(name):
         parts = [part for part in name.split() if len(part) > 2] if " " in name and name.isascii() else []
         return [Mention(name, _anywhere), *map(_mention, parts)]
-    if _BUSINESS.search(name) or _is_used_as_brand(name, text):
+    if _BUSINESS.search(name) or (staff and _opens_with_brand(name)) or _is_used_as_brand(name, text):
         return []
     may_be_given = name.lower() in _GIVEN_WORDS or (not name.isascii() and name[0] in "小阿")
     if staff and not may_be_given and not _HANDLE.search(name):
@@ -115,13 +112,15 @@ def _is_word(name: str) -> bool:
     return english_frequency(name) > 0 if name[0].isascii() else False
 
 
+def _opens_with_brand(name: str) -> bool:
+    return bool((word := _FIRST_WORD.match(name)) and word[0].lower() in _BRANDS)
+
+
 def _is_used_as_brand(name: str, text: str) -> bool:
-    if name.lower() in _GIVEN_WORDS or "_" in name:
-        return False
     lowered = lowercase(text)
     if any(_AS_A_DOMAIN.match(lowered, end) for _, end in _occurrences(name.replace(" ", "") or name, lowered)):
         return True
-    return not _is_word(name) and bool(Mention(name, _AS_A_BRAND.holds).spans(text, lowered))
+    return "_" not in name and not _is_word(name) and bool(Mention(name, _AS_A_BRAND.holds).spans(text, lowered))
 
 
 def _mention(name: str) -> Mention:

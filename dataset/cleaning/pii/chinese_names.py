@@ -26,6 +26,8 @@ _TITLED = re.compile(rf"(?=({_SURNAME}[{_HAN}]{{0,2}}?) ?{_SAID['title']})")
 _REQUEST, _NEXT_FIELD, _NO_NAME = (re.compile(_SAID[key]) for key in ("request", "next_field", "no_name"))
 _FULL_NAME = re.compile(f"(?=([{_COMMONEST_SURNAMES}][{''.join(sorted(_GIVEN))}]{{2}}))")
 _RUN = re.compile(rf"[{_HAN}]+(?:[·•][{_HAN}]+)*")
+# A transliterated name, which may have any characters.
+_DOTTED = re.compile(rf"[{_HAN}]{{1,6}}(?:[·•][{_HAN}]{{1,5}}){{1,2}}")
 _LATIN_NAME = re.compile(r"[A-Za-z]{2,20}(?: [A-Z][a-z]{1,20})?(?![\w-])", re.ASCII)
 _OPENING = re.compile("(?:好的|嗯+|哦|就?是|叫|写)*")
 _MORE_DETAILS = re.compile(r"[ ,]*[\d\[]")
@@ -144,6 +146,8 @@ def _name_end(text: str, start: int, *, explicit: bool, whole: bool = False) -> 
 
 def _is_name(name: str, *, explicit: bool) -> bool:
     """After an explicit cue it need not have a surname: it may be a nickname, or a foreigner's."""
+    if explicit and _DOTTED.fullmatch(name):
+        return True
     if not 2 <= len(name) <= _LONGEST or name in _NOT_NAMES:
         return False
     surnames = _SURNAMES if explicit and _GIVEN.issuperset(name[1:]) else _COMMON_SURNAMES

@@ -1,6 +1,7 @@
 """Names and street addresses, in both languages."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 
 from qads.dataset.cleaning.links import Link
 from qads.dataset.cleaning.pii import chinese_addresses, chinese_names, english_addresses, english_names
@@ -8,6 +9,7 @@ from qads.dataset.cleaning.pii.kinds import MASKED, Detail, Passage, Span, unspa
 
 # A turn of two or three phrases has spaces too, but not so many.
 _SEGMENTED_WORD_LENGTH = 2.2
+_LATIN_WORD = re.compile("[A-Za-z]{2}")
 
 
 def find_names_and_addresses(passage: Passage, found: Iterable[Span], links: list[Link]) -> list[Span]:
@@ -21,11 +23,12 @@ def find_names_and_addresses(passage: Passage, found: Iterable[Span], links: lis
     text = "".join(text[place] for place in places) if len(places) < len(text) else text
     lead, question = unspaced(passage.lead), unspaced(passage.question)
     spans = []
-    finders = [(english_addresses.find, "address"), (english_names.find, "name")]
+    finders: list[tuple[Callable[[Passage], Iterable[tuple[int, int]]], Detail]] = []
     if not text.isascii() or not question.isascii():
-        finders = [(chinese_addresses.find, "address"), (chinese_names.find, "name"), *finders]
-    kind: Detail
-    for find, kind in finders:  # type: ignore[assignment]
+        finders += [(chinese_addresses.find, "address"), (chinese_names.find, "name")]
+    if text.isascii() or _LATIN_WORD.search(text):
+        finders += [(english_addresses.find, "address"), (english_names.find, "name")]
+    for find, kind in finders:
         for start, end in list(find(Passage(text, lead, question))):
             if start < end and MASKED not in text[start:end]:
                 text = _covered(text, start, end, MASKED)
