@@ -10,7 +10,8 @@ from collections import Counter
 
 from benchmarks.faq_weights import fitted, labelled_pairs
 from benchmarks.harness import DATA, QADS, SCRATCH, timed
-from qads.baselines import Training, predict, train
+from benchmarks.matcher_weights import AFRESH, CHINESE, corpora, corpus
+from qads.baselines import predict, train
 from qads.dataset import read_records, write_records
 from qads.exports.faq import grouping as clustering
 from qads.exports.faq.build import Builder, build_faq
@@ -61,14 +62,10 @@ def encoder() -> None:
 
 def top() -> None:
     """Print the first 50 entries from raw text, to be judged. No model has learned from the corpus."""
-    service = {
-        name: list(read_records(DATA / "service" / f"{name}.jsonl")) for name in ("zh-shop-jddc", "zh-shop-csds")
-    }
-    matcher = train("fast", service["zh-shop-csds"], training=Training(options={"start": "none"}))
+    matcher = train("fast", corpora([name for name in CHINESE if name != "jddc"]), training=AFRESH)
     usability = fitted([pair for pair in labelled_pairs() if pair[0] != "zh-shop-jddc"])
-    tweets = read_records(DATA / "service" / "en-support-tweetsumm.jsonl")
-    for name, records, model in ("jddc", service["zh-shop-jddc"], matcher), ("tweetsumm", tweets, "fast"):
-        raw = (record.model_copy(update={"gold": None}) for record in records)
+    for name, model in ("jddc", matcher), ("tweetsumm", "fast"):
+        raw = (record.model_copy(update={"gold": None}) for record in corpus(name))
         faq = Builder(usability=usability).build(predict(raw, model))
         print(name, faq)
         for rank, entry in enumerate(faq.entries[:50], 1):

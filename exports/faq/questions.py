@@ -95,7 +95,7 @@ def _needs_context(text: str) -> bool:
 
 
 def _context_turns(session: Session, index: int, text: str, earlier: dict[int, Question]) -> list[int]:
-    """What the customer wrote just before; or else, the last question of theirs that says enough.
+    """What the customer wrote just before; or else their last question, if it says enough.
 
     Questions in a row that each got an answer are separate ones.
     """
@@ -105,8 +105,7 @@ def _context_turns(session: Session, index: int, text: str, earlier: dict[int, Q
     if start < index:
         answered = {turn for turn, question in earlier.items() if question.answers and terms(text)}
         return [turn for turn in range(start, index) if turn not in answered]
-    whole = [turn for turn, question in earlier.items() if len(terms(question.text)) >= _TOPIC_TERMS]
-    return whole[-1:] if len(terms(text)) <= _TOPIC_TERMS else []
+    return [turn for turn in list(earlier)[-1:] if len(terms(text)) <= _TOPIC_TERMS <= len(terms(earlier[turn].text))]
 
 
 def _punctuated(text: str) -> str:

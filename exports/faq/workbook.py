@@ -115,6 +115,8 @@ class Edits:
         for cells, struck in sheets[_ENTRIES]:
             left, group = (cells["question"], cells["answer"]), cells.get("group", "")
             if (id := cells["id"]) not in self._rows or id in seen:  # A row of the person's own, or a copy of one.
+                if not any(left):
+                    continue
                 id = wording_id(group, "\n".join(["added", *left]))
                 self._rows[id] = _Row(id, ("", ""), left, [wording_id(group, left[0])])
             seen.add(id)

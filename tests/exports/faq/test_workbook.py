@@ -50,6 +50,7 @@ def test_edits_notes_and_own_rows_outlast_new_chats(path):
         row[2].value, change.id = "Two days.\nOr three.", row[0].value
         sheet.cell(1, 12, "Owner"), sheet.cell(row[0].row, 12, "Kim")
         sheet.append([None, "Who are you?", "A small shop."])
+        sheet.append(["Total", None, None, None, 3])
         sheet.insert_rows(1, 2)
         sheet.cell(1, 1, "Checked in March")
 
