@@ -31,12 +31,13 @@ def command(
     """Write records in another tool's format.
 
     \b
-    qa     a row for each question, with its answers: .jsonl, .csv, .xlsx or .parquet
-    chat   `messages` JSON Lines, for fine-tuning
-    csv    a row for each turn, which imports back unchanged
-    xlsx   the same, as a workbook
-    hf     a folder for datasets.load_dataset: sessions, pairs and Q-A rows
-    jia    the session and pair files of Jia et al. (2020)
+    qa        a row for each question, with its answers: .jsonl, .csv, .xlsx or .parquet
+    chat      `messages` JSON Lines, for fine-tuning
+    csv       a row for each turn, which imports back unchanged
+    xlsx      the same, as a workbook
+    hf        a folder for datasets.load_dataset: sessions, pairs and Q-A rows
+    jia       the session and pair files of Jia et al. (2020)
+    segments  a row for each segment of a post: .jsonl, .csv or .xlsx
 
     Labels come from gold where there is any, and else from the prediction.
 

@@ -49,6 +49,7 @@ def command(
     \b
     Example:
       qads segment posts.jsonl -o segmented.jsonl
+      qads export segmented.jsonl --to segments -o segments.xlsx
       qads segment --text "My son is two. Can he eat nuts? Which vaccines are due?"
     """
     from qads.baselines.predictions import write_predictions
@@ -66,6 +67,8 @@ def command(
         return
     counts = write_predictions(records, output, segmenter, use_gold=gold_tags, workers=workers)
     note(f"Segmented {several(counts.written, 'posts')} with {segmenter.name}.")
+    if counts.without_question:
+        note(f"{several(counts.without_question, 'posts')} gave no segment, as no question was found.")
 
 
 def _post_of(text: str) -> Record:

@@ -1,4 +1,4 @@
-"""What all segmenters share: they take posts, choose among the same links, and write segments the same way."""
+"""What all segmenters share: they take posts, and choose among the same links."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import numpy as np
 from qads.baselines.model import Model
 from qads.dataset.arrays import Ints
 from qads.dataset.labels.clauses import as_post
-from qads.dataset.labels.segments import kept_clauses, segments_of
+from qads.dataset.labels.segments import kept_clauses, verbatim_segments
 from qads.schemas.errors import DataError
 from qads.schemas.records import Labelling, Post, Record
 from qads.schemas.rules import Link
@@ -36,7 +36,7 @@ class Segmenter(Model[Post]):
         ]
 
     def with_prediction(self, record: Post, labelling: Labelling) -> Post:
-        return record.model_copy(update={"prediction": labelling, "segments": segments_of(record, labelling)})
+        return record.model_copy(update={"prediction": labelling, "segments": verbatim_segments(record, labelling)})
 
 
 def training_posts(records: Sequence[Post]) -> tuple[list[Post], list[Labelling]]:

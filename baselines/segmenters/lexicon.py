@@ -31,6 +31,7 @@ class Lexicon:
         self.spelling = str.maketrans(lists["spelling"][::2], lists["spelling"][1::2])
         self.not_asking, self.filler = re.compile(lists["not_asking"]), re.compile(lists["filler"])
         self.cues = {cue: re.compile(pattern) for cue, pattern in lists["cues"].items()}
+        self.learned_cues = {cue: re.compile(pattern) for cue, pattern in lists["learned_cues"].items()}
         self.conjunctions = [(re.compile(first), re.compile(second)) for first, second in lists["conjunctions"]]
         self._stop = frozenset(lists["stop"].split())
         self._synonyms = {word: group.split()[0] for group in lists["synonyms"] for word in group.split()}

@@ -115,3 +115,9 @@ def are_parallel(first: Clause, second: Clause) -> bool:
             return False
         templates.append((own[0], len(clause.topic_units) - own[-1]))
     return templates[0] == templates[1]
+
+
+def stand_apart(earlier: Clause, later: Clause) -> bool:
+    """Whether the later question asks the same of another thing, in a whole sentence of its own."""
+    shared = earlier.topic_units.keys() & later.topic_units.keys()
+    return earlier.sentence != later.sentence and bool(shared) and are_parallel(earlier, later)

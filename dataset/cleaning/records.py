@@ -6,7 +6,7 @@ from qads.dataset.cleaning.markup import BORDER
 from qads.dataset.cleaning.notices import Notices, without_phrases
 from qads.dataset.cleaning.reindexing import keep_only
 from qads.dataset.cleaning.text_rules import TextRules
-from qads.dataset.labels.segments import make_segment
+from qads.dataset.labels.segments import has_verbatim_segments, make_segment, verbatim_segment
 from qads.schemas import meta
 from qads.schemas.limits import MAX_CHARACTERS
 from qads.schemas.records import Post, Record, Session, Turn
@@ -81,6 +81,7 @@ def clean_post(post: Post, rules: TextRules, notices: Notices) -> list[Record] |
 def _clean_clauses(post: Post, removed: list[str], rules: TextRules, text_rules: TextRules) -> None:
     left, gone = f"{post.title}\n{post.description}", "\n".join(removed)
     originals, before = post.texts, None
+    rewrite = verbatim_segment if has_verbatim_segments(post) else make_segment
     while post.texts != before:
         before = post.texts
         # As one text, since a tag may have been cut at a `?` or a `;` within it.
@@ -96,6 +97,6 @@ def _clean_clauses(post: Post, removed: list[str], rules: TextRules, text_rules:
         if not post.clauses:
             break
     if post.segments and post.texts != originals:
-        post.segments = [make_segment(post, segment.question, segment.context) for segment in post.segments]
+        post.segments = [rewrite(post, segment.question, segment.context) for segment in post.segments]
     for segment in post.segments or ():  # Its text need not be that of its clauses.
         [segment.text] = rules.uncounted().settled([segment.text])

@@ -1,16 +1,51 @@
 """The short questions that a labelling of a post stands for: which clauses each has, and its text."""
 
+from qads.dataset.labels.sentences import SegmentWriter
+from qads.dataset.labels.wording import wording_of
 from qads.dataset.language import takes_english_rules
 from qads.schemas.records import Labelling, Post, Segment
 
 
 def segments_of(post: Post, labelling: Labelling) -> list[Segment]:
-    """One short question for each thing asked."""
-    return [make_segment(post, question, context) for question, context in segment_contexts(labelling).items()]
+    """One short question for each thing asked. The halves of a question that runs over a comma make one."""
+    contexts = segment_contexts(labelling)
+    for second in list(contexts):
+        first = second - 1
+        if first in contexts and first in contexts[second]:
+            halves = post.texts[first : second + 1]
+            if wording_of(halves).is_one_question(*halves):
+                contexts[second] = sorted({*contexts[second], *contexts.pop(first)} - {second})
+    writer = SegmentWriter(post.texts, _questions(labelling))
+    return [
+        Segment(question=question, context=context, text=writer.text(question, context))
+        for question, context in contexts.items()
+    ]
 
 
 def make_segment(post: Post, question: int, context: list[int]) -> Segment:
-    """Its text is the question's clause and those that it needs, in the post's order."""
+    """A segment of the post's prediction, with its text written from the clauses as they now are."""
+    writer = SegmentWriter(post.texts, _questions(post.prediction) if post.prediction else {question})
+    return Segment(question=question, context=context, text=writer.text(question, context))
+
+
+def verbatim_segments(post: Post, labelling: Labelling) -> list[Segment]:
+    """A segment for each question clause, whose text is its clauses whole, as in the CPS paper."""
+    return [verbatim_segment(post, question, context) for question, context in segment_contexts(labelling).items()]
+
+
+def has_verbatim_segments(post: Post) -> bool:
+    """Whether its stored segments were written by `verbatim_segments`, as those of `cps` and of older models are."""
+    stored = post.segments or []
+    return bool(stored) and all(
+        segment == verbatim_segment(post, segment.question, segment.context) for segment in stored
+    )
+
+
+def _questions(labelling: Labelling) -> set[int]:
+    return {clause for clause, tag in enumerate(labelling.tags) if tag == "Q"}
+
+
+def verbatim_segment(post: Post, question: int, context: list[int]) -> Segment:
     clauses = [post.texts[index] for index in sorted({question, *context})]
     # Chinese needs a space only where a clause has no mark of its own to end it, as a title often has not.
     spaced = takes_english_rules(" ".join(clauses))

@@ -46,6 +46,7 @@ FORMATS = {
     "xlsx": "xlsx:write_xlsx",
     "hf": "hf:export_hf",
     "jia": "jia:write_jia",
+    "segments": "segments:write_segments",
 }
 _NEGATED = {"history": "--no-history", "ids": "--no-id", "rituals": "--no-rituals"}
 
@@ -59,7 +60,7 @@ def export(records: Iterable["Record"], path: str | PathLike[str] | None, *, to:
     if to not in FORMATS:
         raise UsageError(f"unknown format {to}; choose from {', '.join(FORMATS)}")
     kind = Path(path or "").suffix.lower().lstrip(".")
-    if kind in ("csv", "xlsx", "parquet") and to not in (kind, "qa"):
+    if kind in ("csv", "xlsx", "parquet") and to not in (kind, "qa", "segments"):
         raise UsageError(f"--to {to} does not write a .{kind} file; change the format, or the name {path}")
     write = resolve_name(f"qads.exports.formats.{FORMATS[to]}")
     if unknown := sorted(options.keys() - signature(write).parameters.keys()):

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from qads.dataset.labels.segments import segments_of
+from qads.dataset.labels.segments import has_verbatim_segments, segments_of, verbatim_segments
 from qads.schemas.records import Labelling, Record, Session
 
 _COLOURS = 6
@@ -64,7 +64,8 @@ def view_record(
         for name, labelling in shown.items():
             if name in ("gold", "prediction") or len(shown) == 1:
                 stored = record.segments if labelling is record.prediction else None
-                found = segments_of(record, labelling) if stored is None else stored
+                write = verbatim_segments if has_verbatim_segments(record) else segments_of
+                found = write(record, labelling) if stored is None else stored
                 segments[name] = [(segment.text, colours.get(segment.question, 0)) for segment in found]
     sides = {role: side % 2 for side, role in enumerate(dict.fromkeys(roles))}
     rows = [

@@ -63,3 +63,10 @@ def test_too_many_clauses(qads, tmp_path):
 )
 def test_bad_usage(qads, arguments, message):
     assert message in qads("segment", *arguments, status=2).stderr
+
+
+def test_posts_that_gave_nothing_are_counted(qads, tmp_path):
+    texts = [TEXT, "谢谢！", "It works now."]
+    write_records([Post(id=text, description=text) for text in texts], path := tmp_path / "in.jsonl")
+    assert "2 posts gave no segment" in qads("segment", path).stderr
+    assert "no segment" not in qads("segment", "-", input=Post(id="p", title=TEXT).model_dump_json()).stderr

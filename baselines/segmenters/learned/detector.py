@@ -1,64 +1,61 @@
-"""The learned segmenter's first step: tag each clause, from the rules' cues, its neighbours and its n-grams."""
+"""The learned segmenter's first step: tag each clause, from its cues, its n-grams and its neighbours."""
 
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from qads.baselines.model import Arrays
-from qads.baselines.ngrams import characters
-from qads.baselines.segmenters.clauses import Clause
+from qads.baselines.segmenters.learned.classifier import Classifier, Examples, Ngrams
 from qads.baselines.segmenters.learned.features.post import PostFeatures, as_matrix
-from qads.baselines.segmenters.learned.features.tags import tag_features
-from qads.baselines.segmenters.linear import Linear, sigmoid
-from qads.baselines.segmenters.rules import rule_tags
+from qads.baselines.segmenters.learned.features.tags import tag_features, wider_tag_features
 from qads.dataset.arrays import Floats
 from qads.schemas.records import Labelling
 from qads.schemas.rules import Tag
 
 _LANGUAGES = ("chinese", "english")
 _CLAUSES_TO_LEARN_A_LANGUAGE = 100
-_QUESTION_THRESHOLD = 0.45
 _RULE_CONFIDENCE = 0.9
+# Losing a question is worse than adding one. But most doubtful English ones are pleas, as in "Can you help?".
+CHINESE_THRESHOLD, ENGLISH_THRESHOLD = 0.4, 0.65
+# People post in order to ask, so a doubtful question counts where there is no better one.
+ONLY_QUESTION_THRESHOLD, _ONLY_QUESTION_CONFIDENCE = 0.15, 0.8
 
 
 class Detector(NamedTuple):
-    question: Linear
-    pleasantry: Linear  # Of the clauses that are no question.
+    question: Classifier
+    pleasantry: Classifier
     languages: frozenset[str]  # Those that it saw enough of. The rules tag any other.
 
     @classmethod
-    def fit(cls, posts: Sequence[PostFeatures], golds: Sequence[Labelling]) -> Self:
-        clauses = [clause for post in posts for clause in post.clauses]
-        rows, ngrams = np.vstack([as_matrix(tag_features(post)) for post in posts]), _ngrams(clauses)
+    def fit(cls, posts: Sequence[PostFeatures], golds: Sequence[Labelling], seed: int) -> Self:
+        examples = [_examples(post) for post in posts]
         tags = np.array([tag for gold in golds for tag in gold.tags])
-        others = np.flatnonzero(tags != "Q")
-        seen = Counter(clause.lexicon.name for clause in clauses)
+        seen = Counter(clause.lexicon.name for post in posts for clause in post.clauses)
         return cls(
-            Linear.fit(rows, tags == "Q", C=0.7, ngrams=ngrams),
-            Linear.fit(rows[others], tags[others] == "O", C=2, ngrams=ngrams[others]),
+            Classifier.fit(examples, tags == "Q", C=0.03, epochs=12, seed=seed),
+            Classifier.fit(examples, tags == "O", C=0.05, epochs=12, seed=seed),
             frozenset(name for name in seen if seen[name] >= _CLAUSES_TO_LEARN_A_LANGUAGE),
         )
 
     def tag(self, post: PostFeatures) -> tuple[list[Tag], Floats]:
         """The tag of each clause, and the probability that it is right."""
-        rows, ngrams = as_matrix(tag_features(post)), _ngrams(post.clauses)
-        question = sigmoid(self.question.logits(rows, ngrams))
-        pleasantry = sigmoid(self.pleasantry.logits(rows, ngrams))
-        tags, confidence = rule_tags(post.clauses), np.full(len(rows), _RULE_CONFIDENCE)
-        by_rule = [index for index, tag in enumerate(tags) if tag == "Q"]
-        for index, clause in enumerate(post.clauses):
-            if clause.lexicon.name in self.languages:
-                tags[index] = "Q" if question[index] > _QUESTION_THRESHOLD else "O" if pleasantry[index] > 0.5 else "C"
-                otherwise = (1 - question[index]) * max(pleasantry[index], 1 - pleasantry[index])
-                confidence[index] = question[index] if tags[index] == "Q" else otherwise
-        if by_rule and "Q" not in tags:
-            # People post in order to ask, so a doubtful question counts where there is no better one.
-            best = max(by_rule, key=lambda index: question[index])
-            tags[best], confidence[best] = "Q", question[best]
-        return tags, confidence
+        examples = _examples(post)
+        question = _mean_of_copies(post, self.question.probabilities(examples))
+        pleasantry = _mean_of_copies(post, self.pleasantry.probabilities(examples))
+        context = (1 - question - pleasantry).clip(0)
+        learned = np.array([clause.lexicon.name in self.languages for clause in post.clauses])
+        threshold = np.where(post.is_english, ENGLISH_THRESHOLD, CHINESE_THRESHOLD)
+        tags = np.where(question > threshold, "Q", np.where(pleasantry > context, "O", "C"))
+        tags = np.where(learned, tags, post.rule_tags)
+        if "Q" not in tags:
+            doubtful = learned & ((question > ONLY_QUESTION_THRESHOLD) | (post.rule_tags == "Q"))
+            if doubtful.any():
+                best = np.where(doubtful, question, -1).argmax()
+                tags[best], question[best] = "Q", max(question[best], _ONLY_QUESTION_CONFIDENCE)
+        confidence = np.where(tags == "Q", question, np.maximum(context, pleasantry))
+        return tags.tolist(), np.where(learned, confidence, _RULE_CONFIDENCE)
 
     def arrays(self) -> Arrays:
         known = np.array([name in self.languages for name in _LANGUAGES])
@@ -67,8 +64,23 @@ class Detector(NamedTuple):
     @classmethod
     def of_arrays(cls, arrays: Arrays) -> Self:
         known = frozenset(name for name, learned in zip(_LANGUAGES, arrays["languages"], strict=True) if learned)
-        return cls(Linear.of_arrays(arrays, "question"), Linear.of_arrays(arrays, "pleasantry"), known)
+        return cls(Classifier.of_arrays(arrays, "question"), Classifier.of_arrays(arrays, "pleasantry"), known)
 
 
-def _ngrams(clauses: Sequence[Clause]) -> csr_array:
-    return characters([clause.text for clause in clauses]).counts(longest=3, bits=16) * 1.5
+def _mean_of_copies(post: PostFeatures, probabilities: Floats) -> Floats:
+    """Clauses with the same words get the same tag, or the one could not be dropped for the other."""
+    _, copy_of = np.unique([" ".join(clause.units) for clause in post.clauses], return_inverse=True)
+    return (np.bincount(copy_of, probabilities) / np.bincount(copy_of))[copy_of].round(6)
+
+
+def _examples(post: PostFeatures) -> Examples:
+    ones, continues = np.ones(len(post.clauses)), np.append(np.diff(post.sentence) == 0, False)
+    return Examples(
+        as_matrix(tag_features(post) | wider_tag_features(post)),
+        np.column_stack([0.6 * ones, 0.6 * post.is_english]),
+        [
+            Ngrams(post.ngrams, post.position, 7 * ones),
+            Ngrams(post.ngrams, post.position, 6.0 * continues),
+            Ngrams(post.ngrams, np.roll(post.position, 1), 6.0 * np.roll(continues, 1)),
+        ],
+    )

@@ -1,83 +1,81 @@
-"""The learned segmenter's third step: the probability that a question needs a clause.
+"""The learned segmenter's third step: link each question to the clauses that it needs."""
 
-One linear model sees each candidate link through several views: its own features, those of the clauses either side
-with the same question, and how it compares with the clause's links to other questions.
-"""
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
 
-from qads.baselines.model import Arrays
-from qads.baselines.ngrams import characters
-from qads.baselines.segmenters.base import candidate_links
+from qads.baselines.segmenters.base import candidate_links, top_links
+from qads.baselines.segmenters.learned.classifier import Classifier, Examples, Ngrams
 from qads.baselines.segmenters.learned.features.links import TaggedPost, link_features
 from qads.baselines.segmenters.learned.features.post import PostFeatures, as_matrix
-from qads.baselines.segmenters.linear import Linear, fit_scaler, sigmoid, standardise
-from qads.dataset.arrays import Floats, Ints
-from qads.dataset.labels.segments import kept_clauses
+from qads.baselines.segmenters.learned.features.wider_links import wider_link_features
+from qads.baselines.segmenters.similarity import stand_apart
+from qads.dataset.arrays import Bools, Floats, Ints
 from qads.schemas.records import Labelling
+from qads.schemas.rules import Link
 
-
-class Candidates:
-    """The candidate links of one post, given its tags and duplicates."""
-
-    def __init__(self, post: PostFeatures, labelling: Labelling) -> None:
-        self.source, self.target = candidate_links(labelling)
-        tagged = TaggedPost(post, labelling.tags, np.array(kept_clauses(labelling)))
-        self.rows = as_matrix(link_features(tagged, self.source, self.target))
-        self._is_question = np.array(labelling.tags) == "Q"
-        texts = [clause.text for clause in post.clauses]
-        self.clause_ngrams: csr_array = characters(texts).counts(longest=2, bits=16)
-        self.clause_ngrams.data *= np.repeat(5 * ~self._is_question, np.diff(self.clause_ngrams.indptr))
-
-    def views(self, rows: Floats) -> Iterator[Floats]:
-        """Each is linear in `rows`. A larger factor means a weaker L2 penalty."""
-        from_question = self._is_question[self.source, None]
-        yield 0.5 * rows
-        yield 0.8 * rows * from_question
-        yield 0.6 * rows * ~from_question
-        yield 0.5 * rows * (~from_question & (self.source < self.target)[:, None])
-        yield 0.4 * self._beside(rows, 1)
-        yield 0.3 * self._beside(rows, -1)
-        _, starts, counts = np.unique(self.source, return_index=True, return_counts=True)
-        means = np.add.reduceat(rows, starts) / counts[:, None] if len(rows) else rows
-        yield 0.7 * (rows - np.repeat(means, counts, axis=0))
-
-    def _beside(self, rows: Floats, step: int) -> Floats:
-        row_of: Ints = np.full((len(self._is_question) + 1, len(self._is_question)), -1)
-        row_of[self.source, self.target] = np.arange(len(rows))
-        found = row_of[self.source + step, self.target]
-        return rows[found] * (found >= 0)[:, None]
+# The F1-optimal threshold is about half the best F1.
+THRESHOLD = 0.28
+# Two questions in one segment undo the point of segmenting, so that takes more.
+QUESTION_THRESHOLD = 0.4
+# Only the opening clauses of a post are linked over a longer distance. It bounds time and memory.
+_FARTHEST, _OPENING = 60, 10
 
 
 class Linker(NamedTuple):
-    scale: Floats
-    needs: Linear
+    classifier: Classifier
 
     @classmethod
-    def fit(cls, posts: Sequence[PostFeatures], golds: Sequence[Labelling]) -> Self:
-        candidates = [Candidates(post, gold) for post, gold in zip(posts, golds)]
-        scale = fit_scaler(np.vstack([links.rows for links in candidates]))
-        rows = np.vstack([np.hstack([*links.views(standardise(links.rows, scale))]) for links in candidates])
-        ngrams = vstack([links.clause_ngrams[links.source] for links in candidates], format="csr")
-        labels = []
-        for links, gold in zip(candidates, golds):
-            gold_links = set(gold.links)
-            labels += [link in gold_links for link in zip(links.source.tolist(), links.target.tolist())]
-        return cls(scale, Linear.fit(rows, labels, C=0.014, ngrams=ngrams))
+    def fit(cls, posts: Sequence[PostFeatures], golds: Sequence[Labelling], seed: int) -> Self:
+        examples, labels = [], []
+        for post, gold in zip(posts, golds):
+            (source, target), links = _candidates(gold), set(gold.links)
+            examples.append(_examples(TaggedPost(post, gold), source, target))
+            labels += [link in links for link in zip(source.tolist(), target.tolist())]
+        return cls(Classifier.fit(examples, np.array(labels), C=0.01, epochs=8, seed=seed))
 
-    def probabilities(self, links: Candidates) -> Floats:
-        # Weighing before viewing gives the same sums as training saw, without a table as wide as all the views.
-        weighed = standardise(links.rows, self.scale) @ self.needs.weights.reshape(-1, self.scale.shape[1]).T
-        logits = sum(view[:, number] for number, view in enumerate(links.views(weighed)))
-        return sigmoid(logits + (links.clause_ngrams @ self.needs.ngram_weights)[links.source] + self.needs.bias)
+    def link(self, post: PostFeatures, labelling: Labelling, confidence: Floats) -> tuple[list[Link], list[float]]:
+        """The links, and each clause's score. `confidence` is the probability that it was rightly tagged and kept."""
+        source, target = _candidates(labelling)
+        if not len(source):
+            return [], confidence.round(3).tolist()
+        tagged = TaggedPost(post, labelling)
+        probabilities = self.classifier.probabilities(_examples(tagged, source, target))
+        taken = probabilities * confidence[source] * confidence[target] > THRESHOLD
+        for row in np.flatnonzero(taken & tagged.is_question[source]):
+            earlier, later = post.clauses[source[row]], post.clauses[target[row]]
+            apart = post.learned_cue["changes_subject"][target[row]] or stand_apart(earlier, later)
+            taken[row] = probabilities[row] > QUESTION_THRESHOLD and not apart
+        links = zip(source[taken].tolist(), target[taken].tolist())
+        weights = dict(zip(links, probabilities[taken].tolist()))
+        return top_links(weights), clause_scores(confidence, source, probabilities, taken)
 
-    def arrays(self) -> Arrays:
-        return {"link_scale": self.scale, **self.needs.arrays("needs")}
 
-    @classmethod
-    def of_arrays(cls, arrays: Arrays) -> Self:
-        return cls(arrays["link_scale"], Linear.of_arrays(arrays, "needs"))
+def clause_scores(confidence: Floats, source: Ints, probabilities: Floats, taken: Bools) -> list[float]:
+    """The probability that a clause is rightly tagged and kept, times the mean of that for its candidate links."""
+    error = np.bincount(source, np.where(taken, 1 - probabilities, probabilities), len(confidence))
+    candidates = np.bincount(source, minlength=len(confidence))
+    return (confidence * (1 - error / np.maximum(candidates, 1))).round(3).tolist()
+
+
+def _candidates(labelling: Labelling) -> tuple[Ints, Ints]:
+    source, target = candidate_links(labelling)
+    near = (np.abs(source - target) <= _FARTHEST) | (np.minimum(source, target) < _OPENING)
+    return source[near], target[near]
+
+
+def _examples(tagged: TaggedPost, source: Ints, target: Ints) -> Examples:
+    from_question, ones, ngrams = tagged.is_question[source], np.ones(len(source)), tagged.post.ngrams
+    return Examples(
+        as_matrix(link_features(tagged, source, target) | wider_link_features(tagged, source, target)),
+        np.column_stack([0.6 * ones, 0.7 * from_question, 0.4 * tagged.post.is_english[target]]),
+        [
+            Ngrams(ngrams, source, 5.0 * ~from_question),
+            Ngrams(ngrams, target, 4 * ones),
+            Ngrams(ngrams, target, 4.0 * from_question),
+            Ngrams(ngrams, source, 4.0 * from_question),
+            Ngrams(ngrams, source, 4.0 * (target - source == 1)),
+            Ngrams(ngrams, target, 4.0 * (target - source == 1)),
+        ],
+    )

@@ -1,6 +1,5 @@
 """The features from which a clause is linked to a question."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,8 @@ from numpy.typing import NDArray
 from qads.baselines.segmenters.learned.features.post import Columns, PostFeatures, take
 from qads.baselines.segmenters.lexicon import PARTS_OF_SPEECH
 from qads.dataset.arrays import Floats, Ints
-from qads.schemas.rules import Tag
+from qads.dataset.labels.segments import kept_clauses
+from qads.schemas.records import Labelling
 
 _SOURCE_CUES = """runs_on stops first_person other_party condition contrast addition consequence cause now past wish
 negation feeling opinion example amount digit bracket refers unsure fact background intensity done"""
@@ -20,8 +20,9 @@ how_much"""
 class TaggedPost:
     """A post whose tags and duplicates are known. `kept` gives the clause that stands for each."""
 
-    def __init__(self, post: PostFeatures, tags: Sequence[Tag | None], kept: Ints) -> None:
-        self.post, self.tag, self.kept = post, np.array(tags), kept
+    def __init__(self, post: PostFeatures, labelling: Labelling) -> None:
+        kept = np.array(kept_clauses(labelling))
+        self.post, self.tag, self.kept = post, np.array(labelling.tags), kept
         self.is_kept = kept == post.position
         self.is_question = (self.tag == "Q") & self.is_kept
         self.is_context = (self.tag == "C") & self.is_kept
