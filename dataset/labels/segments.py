@@ -35,10 +35,10 @@ def verbatim_segments(post: Post, labelling: Labelling) -> list[Segment]:
 
 def has_verbatim_segments(post: Post) -> bool:
     """Whether its stored segments were written by `verbatim_segments`, as those of `cps` and of older models are."""
-    stored = post.segments or []
-    return bool(stored) and all(
-        segment == verbatim_segment(post, segment.question, segment.context) for segment in stored
-    )
+    texts = [
+        (stored.text, verbatim_segment(post, stored.question, stored.context).text) for stored in post.segments or []
+    ]
+    return bool(texts) and all(stored.replace(" ", "") == whole.replace(" ", "") for stored, whole in texts)
 
 
 def _questions(labelling: Labelling) -> set[int]:
