@@ -47,10 +47,13 @@ class Merger:
 
     def _gold(self, saved: Record, pulled: Record) -> Labelling | None:
         old, new = saved.gold, pulled.gold
-        if old and meta.REVIEW.get(old):
+        if new and not meta.REVIEW.get(new):  # A practice or gold task carries the gold that it was pushed with.
+            return old or new
+        if old and meta.REVIEW.get(old) and (not new or meta.PROJECT.get(old) == meta.PROJECT.get(new)):
             new = self._newer(saved, old, new)
             replaced = meta.REPLACED.get(old)
-        elif old and new and outcome(saved) == "given" and to_rows(saved, old) != to_rows(saved, new):
+        elif old and new and (outcome(saved) in ("given", "review") or not saved.annotations):
+            # Only gold that `adjudicate` can make again may go.
             replaced = old.model_dump(mode="json", exclude={"scores"}, exclude_none=True)
         else:
             replaced = None

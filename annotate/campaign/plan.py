@@ -1,6 +1,7 @@
 """What a push was asked to do, and from that each record's overlap, suggestion or versions to rate."""
 
 import logging
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,7 +10,7 @@ from math import ceil
 from qads.annotate.campaign.upload import Planned
 from qads.annotate.form.config import Purpose
 from qads.schemas.errors import DataError, UsageError
-from qads.schemas.records import Post, Record
+from qads.schemas.records import Labelling, Post, Record
 
 log = logging.getLogger(__name__)
 
@@ -72,10 +73,28 @@ class Request:
                 raise UsageError(message)
 
 
-def make_plan(records: list[Record], request: Request) -> list[Planned]:
-    # Overlap is spread evenly through the round, so that agreement can be measured from its first day.
-    share = Fraction(request.overlap_share).limit_denominator(1_000_000)
-    overlaps = [request.overlap if ceil((i + 1) * share) > ceil(i * share) else 1 for i in range(len(records))]
+def to_suggest(records: list[Record], request: Request) -> list[Record]:
+    """Those of a round that are pre-filled."""
+    overlaps = _overlaps(len(records), request)
+    wanted = [record for record, overlap in zip(records, overlaps) if overlap == 1 or request.suggest_overlapping]
+    if request.suggest and (blank := len(records) - len(wanted)):
+        advice = "since they inflate agreement; --suggest-overlapping adds them"
+        log.warning("no suggestions on the %d records that overlap, %s", blank, advice)
+    return wanted if request.suggest else []
+
+
+def suggestions_for(records: list[Record], predict: Predict) -> dict[str, Labelling]:
+    """By id. A language model may fail on a few records, which then go blank."""
+    found = {record.id: record.prediction for record in predict(records) if record.prediction} if records else {}
+    if bare := [record.id for record in records if record.id not in found]:
+        if not found:
+            raise DataError(f"record {bare[0]} has no prediction to suggest; run `qads match` or `qads segment`")
+        log.warning("%d records have no prediction to suggest, such as %s", len(bare), bare[0])
+    return found
+
+
+def make_plan(records: list[Record], suggestions: Mapping[str, Labelling], request: Request) -> list[Planned]:
+    overlaps = _overlaps(len(records), request)
     if request.compare:
         segments = {model: _segments(records, model, predict) for model, predict in request.compare.items()}
         return [
@@ -83,28 +102,23 @@ def make_plan(records: list[Record], request: Request) -> list[Planned]:
             for record, overlap in zip(records, overlaps)
             if all(record.id in by_record for by_record in segments.values())
         ]
-    suggestions = {}
-    if request.suggest:
-        prefilled = [record for record, n in zip(records, overlaps) if n == 1 or request.suggest_overlapping]
-        if blank := len(records) - len(prefilled):
-            advice = "since they inflate agreement; --suggest-overlapping adds them"
-            log.warning("no suggestions on the %d records that overlap, %s", blank, advice)
-        suggestions = {record.id: record.prediction for record in predicted(prefilled, request.predict)}
     check: dict[str, object] | None = None
     if request.purpose == "checks":
         check = {"check": "gold", "every": request.gold_every} if request.gold else {"check": "practice"}
     return [Planned(record, n, suggestions.get(record.id), check=check) for record, n in zip(records, overlaps)]
 
 
-def predicted(records: list[Record], predict: Predict) -> list[Record]:
-    """Those that get a prediction. An LLM may fail on a few, which then go blank."""
-    results = list(predict(records)) if records else []
-    bare = [record.id for record in results if not record.prediction]
-    if bare and len(bare) == len(results):
-        raise DataError(f"record {bare[0]} has no prediction to suggest; run `qads match` or `qads segment`")
-    if bare:
-        log.warning("%d records have no prediction to suggest, such as %s", len(bare), bare[0])
-    return [record for record in results if record.prediction]
+def call_models(records: list[Record], prefilled: list[Record], request: Request) -> None:
+    """Call each model on what a push would, and drop the results."""
+    compared = [(predict, records) for predict in (request.compare or {}).values()]
+    for predict, asked in [(request.predict, prefilled), *compared]:
+        deque(predict(asked), maxlen=0)
+
+
+def _overlaps(count: int, request: Request) -> list[int]:
+    """Overlap is spread evenly through the round, so that agreement can be measured from its first day."""
+    share = Fraction(request.overlap_share).limit_denominator(1_000_000)
+    return [request.overlap if ceil((i + 1) * share) > ceil(i * share) else 1 for i in range(count)]
 
 
 def _segments(records: list[Record], model: str, predict: Predict) -> dict[str, list[str]]:

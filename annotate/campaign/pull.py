@@ -74,7 +74,7 @@ def pull(
         records=len(pulled),
         labelled=sum(bool(record.annotations) for record in pulled.values()),
         labellings=sum(len(record.annotations) for record in pulled.values()),
-        reviewed=sum(bool(record.gold) for record in pulled.values()),
+        reviewed=sum(bool(meta.REVIEW.get(record.gold)) for record in pulled.values()),
         skipped=skipped,
         empty=empty,
     )

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Literal
 
-from qads.annotate.campaign.plan import GOLD_EVERY, Predict, Request, make_plan, predicted
+from qads.annotate.campaign.plan import (
+    GOLD_EVERY,
+    Predict,
+    Request,
+    call_models,
+    make_plan,
+    suggestions_for,
+    to_suggest,
+)
 from qads.annotate.campaign.rounds import Pushed, Rounds
 from qads.annotate.campaign.selection import at_random, most_uncertain
 from qads.annotate.campaign.upload import raise_overlap, refresh_suggestions, upload
@@ -59,6 +67,7 @@ def push(
     gold: bool = False,
     gold_every: int = GOLD_EVERY,
     compare: Mapping[str, Predict] | None = None,
+    dry_run: bool = False,
     language: Language | None = None,
     studio: Studio | None = None,
 ) -> PushResult:
@@ -67,6 +76,7 @@ def push(
     `suggest` and `select="uncertain"` read each record's `prediction`. `predict`, if given, is called to set it, on
     just the records that need one. `practice` and `gold` send labelled records to check the annotators with.
     `compare` starts a blind rating of posts: it maps each model's name to a function that sets `segments`.
+    `dry_run` calls those functions and changes nothing on the server, which lets a language model count its tokens.
     """
     request = Request(
         overlap=overlap,
@@ -105,14 +115,24 @@ def push(
     chosen = [there[name] for name in unfinished if name in there] + chosen
     earlier = [(record, rounds.tasks[name]) for name, record in there.items() if name not in unfinished]
 
-    plan = make_plan(chosen, request)
+    low, waiting = _to_update(earlier, request)
+    prefilled = to_suggest(chosen, request) + [record for record, _ in earlier if waiting.get(record.id)]
+    if dry_run:
+        call_models(chosen, prefilled, request)
+        return PushResult(project=target if isinstance(target, str) else target.title, link=None, kind=kind)
+
+    # A model may fail or run out of tokens, so it does all its work before the server is changed.
+    suggestions = suggestions_for(prefilled, request.predict)
+    plan = make_plan(chosen, suggestions, request)
     language = language or language_of(" ".join(text for record in chosen[:200] for text in record.texts))
     if isinstance(target, str):
         if not plan:
             return PushResult(project=target, link=None, kind=kind)
         target = studio.create_project(target, form, language, overlap if overlap_share == 1 else 1)
     tasks = upload(studio, target, plan, rounds, number, language)
-    raised, refreshed = _update_earlier(studio, target, earlier, request)
+    raise_overlap(studio, target, low, overlap, suggest_overlapping)
+    stale = [(there[name], suggestions[name], pushed) for name, pushed in waiting.items() if name in suggestions]
+    refreshed = refresh_suggestions(studio, target, stale)
     skipped = [task for _, pushed in earlier for task in pushed if review and task.skips and not task.annotations]
     for task in skipped:
         studio.forget_skips(task.id)
@@ -126,7 +146,7 @@ def push(
         overlapping=sum(planned.overlap > 1 for planned in plan),
         suggested=sum(bool(planned.suggestion) for planned in plan),
         refreshed=refreshed,
-        raised=raised,
+        raised=len(low),
         reoffered=len(skipped),
     )
 
@@ -176,22 +196,17 @@ def _choose(records: Iterator[Record], count: int | None, request: Request) -> l
     return most_uncertain(request.predict(records), count)
 
 
-def _update_earlier(
-    studio: Studio, project: Project, earlier: Sequence[tuple[Record, list[Pushed]]], request: Request
-) -> tuple[int, int]:
-    """How many tasks of earlier pushes now go to more annotators, and how many have new suggestions."""
+def _to_update(
+    earlier: Sequence[tuple[Record, list[Pushed]]], request: Request
+) -> tuple[list[Pushed], dict[str, list[Pushed]]]:
+    """Of the tasks of earlier pushes: those that go to too few annotators, and by record those to suggest for."""
     raising = not request.sample and request.overlap_share == 1
     low = [task for _, pushed in earlier for task in pushed if raising and task.overlap < request.overlap]
-    raise_overlap(studio, project, low, request.overlap, request.suggest_overlapping)
-    if not request.suggest:
-        return len(low), 0
 
     def takes_suggestion(task: Pushed) -> bool:
         return not task.annotations and (request.suggest_overlapping or (task.overlap == 1 and not low))
 
-    waiting = {record.id: list(filter(takes_suggestion, pushed)) for record, pushed in earlier}
-    stale = predicted([record for record, _ in earlier if waiting[record.id]], request.predict)
-    return len(low), refresh_suggestions(studio, project, [(record, waiting[record.id]) for record in stale])
+    return low, {record.id: list(filter(takes_suggestion, pushed)) for record, pushed in earlier if request.suggest}
 
 
 def _of_one_kind(records: Iterable[Record]) -> tuple[Kind, Iterator[Record]]:

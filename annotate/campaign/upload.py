@@ -55,20 +55,21 @@ def raise_overlap(
         studio.change_task(task.id, overlap=overlap, is_labeled=task.annotations >= overlap)
 
 
-def refresh_suggestions(studio: Studio, project: Project, waiting: Sequence[tuple[Record, list[Pushed]]]) -> int:
-    """Give each task its record's prediction, and return how many did not have it already."""
+def refresh_suggestions(
+    studio: Studio, project: Project, waiting: Sequence[tuple[Record, Labelling, list[Pushed]]]
+) -> int:
+    """Give each task the suggestion for its record, and return how many did not have it already."""
     if not waiting:
         return 0
     stored = {old["task"]: old for old in studio.predictions(project) if old["model_version"] == SUGGESTIONS}
     count = 0
     with progress("Refreshing suggestions") as advance:
-        for record, tasks in waiting:
-            assert record.prediction
+        for record, suggestion, tasks in waiting:
             for task in tasks:
                 if task.about["form"] == STOCK_FORM:
-                    result = prefill_result(record, range(task.about["start"], task.about["end"]), record.prediction)
+                    result = prefill_result(record, range(task.about["start"], task.about["end"]), suggestion)
                 else:
-                    result = page_prefill(record, record.prediction)
+                    result = page_prefill(record, suggestion)
                 old = stored.get(task.id, {})
                 if old.get("result") != result:
                     studio.save_prediction(task.id, old.get("id"), result=result, model_version=SUGGESTIONS)
@@ -139,7 +140,10 @@ def _send(studio: Studio, project: Project, batch: list[Task]) -> None:
             if any(_same_task(task.about, first) for task in rounds.tasks.get(first["id"], [])):
                 _set_overlaps(studio, rounds)
                 return
-        for number, task in zip(studio.import_tasks(project, batch), batch):
+        if len(numbers := studio.import_tasks(project, batch)) != len(batch):  # Not every edition gives them.
+            _set_overlaps(studio, Rounds(studio.tasks(project, Rounds.FIELDS)))
+            return
+        for number, task in zip(numbers, batch):
             _set_overlap(studio, number, task["meta"]["qads"])
 
     retried(attempt)

@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from qads.annotate.form.config import Form, form_in
 from qads.annotate.studio.accounts import ROLES, Account, Role
-from qads.annotate.studio.connection import Connection, Refused, server_address
+from qads.annotate.studio.connection import Connection, Refused, TransientError, server_address
 from qads.annotate.studio.credentials import read_credentials, studio_folder
 from qads.dataset.language import Language
 from qads.schemas.errors import ServiceError, UsageError
@@ -168,7 +168,10 @@ class Studio:
                 ) from None
             raise
         if "import" in answer:  # Other editions than Community import in the background.
-            answer = self._finished_import(project, answer["import"])
+            try:
+                answer = self._finished_import(project, answer["import"])
+            except TransientError as error:  # Sent again at once, the batch would be there twice.
+                raise ServiceError(f"{error}, once the import that it has begun is done") from None
         return answer.get("task_ids") or []
 
     def change_task(self, task: int, **fields: Any) -> None:

@@ -39,11 +39,9 @@ class Connection:
     def _open(self, url: str) -> None:
         self.url = url
         # A proxy in the environment cannot reach this machine's loopback.
-        remote = httpx.URL(url).host not in ("127.0.0.1", "localhost", "::1")
-        timeout, hooks = httpx.Timeout(300, connect=10), {"response": [_raise_for_status]}
-        self._http = httpx.Client(
-            auth=TokenAuth(url, self._token), timeout=timeout, trust_env=remote, event_hooks=hooks
-        )
+        direct = httpx.HTTPTransport() if httpx.URL(url).host in ("127.0.0.1", "localhost", "::1") else None
+        auth, timeout, hooks = TokenAuth(url, self._token), httpx.Timeout(300, connect=10), [_raise_for_status]
+        self._http = httpx.Client(auth=auth, timeout=timeout, transport=direct, event_hooks={"response": hooks})
         self.sdk = LabelStudio(base_url=url, api_key="set by auth", httpx_client=self._http, max_retries=0)
 
     def json(self, method: str, path: str, **request: Any) -> Any:
@@ -70,6 +68,9 @@ class Connection:
         try:
             answer = call()
         except httpx.TransportError as error:
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                advice = "if your organisation signs its own, name its authority's file in SSL_CERT_FILE"
+                raise ServiceError(f"the certificate of {self.url} is not trusted ({error}); {advice}") from None
             message = (
                 f"cannot reach Label Studio at {self.url} ({str(error) or type(error).__name__}): it is not running, "
                 "or the address is wrong; start it with `qads annotate serve`, or check LABEL_STUDIO_URL"

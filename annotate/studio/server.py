@@ -26,6 +26,7 @@ _SETTINGS = {
     "LATEST_VERSION_CHECK": "false",
     "DISABLE_SIGNUP_WITHOUT_LINK": "true",
     "DEBUG": "false",
+    "TASK_LOCK_TTL": str(30 * 60),
 }
 
 

@@ -18,7 +18,7 @@ View = TypeVar("View", bound=Callable[..., Any])
 Audience = Literal["anyone", "accounts"]
 
 # Routes of Label Studio's own that show nothing: a probe, signing out, and the exchange of a personal token.
-_PUBLIC_ROUTES = "health", "logout", "token_refresh"
+_PUBLIC_ROUTES = "health", "logout", "jwt_auth:token_refresh"
 _READING = "GET", "HEAD", "OPTIONS"
 
 

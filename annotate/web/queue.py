@@ -8,7 +8,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property
+from itertools import accumulate
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Count, F, QuerySet
 from django.utils.crypto import salted_hmac
@@ -19,7 +22,6 @@ from users.models import User
 
 from qads.annotate.form.config import Form
 
-LOCK_LAPSES_AFTER = timedelta(minutes=30)
 _WRITING = threading.Lock()
 
 
@@ -42,7 +44,6 @@ class Queue:
     def take_next(self) -> Task | None:
         with exclusively():
             task = self._practice().first() or self._gold_due() or self._held() or self._open().first()
-            task = task or self._first_gold()
             if task:
                 self._lock(task)
             return task
@@ -59,9 +60,9 @@ class Queue:
         return Annotation.objects.filter(project__in=projects, completed_by=self.user).order_by("-pk")
 
     def progress(self) -> dict[str, int]:
-        """A gold task counts as left only once it is due, so that the figures do not give it away beforehand."""
-        left = self._open().count() + self._practice().count()
-        left += bool(self._gold_due() if left else self._first_gold())
+        """`left` includes the gold tasks to come. It falls by one with every task, and so does not give them away."""
+        ordinary = self._open().count()
+        left = self._practice().count() + ordinary + self._gold_among(ordinary)
         return {"done": self.own_work().filter(was_cancelled=False).count(), "left": left}
 
     def _unseen(self, project: Project | None) -> QuerySet:
@@ -86,26 +87,37 @@ class Queue:
     def _practice(self) -> QuerySet:
         return self._unseen(self.checks).filter(meta__qads__check="practice")
 
-    def _gold(self) -> Task | None:
-        """The next that this person has not met, here or as an ordinary task."""
+    @cached_property
+    def _gold(self) -> list[tuple[int, int]]:
+        """The number and usual gap of each gold task that this person has not met, here or as an ordinary task."""
         if not (waiting := list(self._unseen(self.checks).filter(meta__qads__check="gold").values_list("pk", "meta"))):
-            return None
-        met = {about["qads"]["id"] for about in self.own_work().values_list("task__meta", flat=True) if "qads" in about}
-        return Task.objects.filter(pk__in=[pk for pk, about in waiting if about["qads"]["id"] not in met][:1]).first()
+            return []
+        met = {meta["qads"]["id"] for meta in self.own_work().values_list("task__meta", flat=True) if "qads" in meta}
+        return [(number, meta["qads"]["every"]) for number, meta in waiting if meta["qads"]["id"] not in met]
 
     def _gold_due(self) -> Task | None:
-        if not (gold := self._gold()) or self._held() or not self._open().exists():
+        if not self._gold or self._held():
             return None
         since, had = self._since_gold()
-        every = gold.meta["qads"]["every"]
-        # From half to one and a half times the usual gap, by a draw that the annotator cannot work out.
-        draw = salted_hmac("qads gold", f"{self.user.pk} {self.project.pk} {had}").digest()[0] / 256
-        return gold if since >= max(1, round(every * (0.5 + draw))) else None
+        number, every = self._gold[0]
+        # When the work runs out before any gold was due, one is given, so that everyone has been measured.
+        is_due = since >= self._gap(every, had) if self._open().exists() else since and not had
+        return Task.objects.get(pk=number) if is_due else None
 
-    def _first_gold(self) -> Task | None:
-        """When the work runs out before any gold was due, one is given, so that everyone has been measured."""
+    def _gold_among(self, ordinary: int) -> int:
+        """How many gold tasks this person will get, if they do all the ordinary ones that are open."""
+        if not self._gold:
+            return 0
         since, had = self._since_gold()
-        return self._gold() if since and not had else None
+        gaps = [self._gap(every, had + place) for place, (_, every) in enumerate(self._gold)]
+        gaps[0] = max(0, gaps[0] - since)
+        count = sum(before < ordinary for before in accumulate(gaps))
+        return count or int(not had and since + ordinary > 0)
+
+    def _gap(self, every: int, had: int) -> int:
+        """From half to one and a half times the usual gap, by a draw that the annotator cannot work out."""
+        draw = salted_hmac("qads gold", f"{self.user.pk} {self.project.pk} {had}").digest()[0] / 256
+        return max(1, round(every * (0.5 + draw)))
 
     def _since_gold(self) -> tuple[int, int]:
         """The ordinary tasks done since the last gold one, and the number of gold ones."""
@@ -115,7 +127,7 @@ class Queue:
 
     def _lock(self, task: Task) -> None:
         if task.project_id == self.project.pk:  # Everyone gets the checks.
-            expiry = {"expire_at": now() + LOCK_LAPSES_AFTER}
+            expiry = {"expire_at": now() + timedelta(seconds=settings.TASK_LOCK_TTL)}
             if not task.locks.filter(user=self.user).update(**expiry):
                 self.user.task_locks.filter(task__project=self.project).delete()
                 TaskLock.objects.create(task=task, user=self.user, **expiry)

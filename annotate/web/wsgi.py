@@ -34,7 +34,8 @@ def main(host: str, port: str, mode: str) -> None:
 
     introduce_roles()
     connection.close()
-    waitress.serve(get_wsgi_application(), host=host, port=int(port), threads=_THREADS, connection_limit=400)
+    limits = {"threads": _THREADS, "connection_limit": 400, "max_request_body_size": settings.TASKS_MAX_FILE_SIZE}
+    waitress.serve(get_wsgi_application(), host=host, port=int(port), **limits)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from functools import cache, partial
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +9,7 @@ import click
 from qads.cli import options
 from qads.cli.annotate import shared
 from qads.cli.inputs import reads_records
+from qads.cli.llm import Llm, is_llm, llm_options
 from qads.cli.terminal import note, plain
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     "--select", type=click.Choice(["random", "uncertain"]), default="random", help="How to sample. [default: random]"
 )
 @click.option("--model", metavar="NAME|DIR", help="Whose uncertainty to select by. [default: as in --suggest, or IN]")
-@click.option("--suggest", metavar="NAME|DIR", help="Pre-fill with this model, and refresh the unlabelled tasks.")
+@click.option("--suggest", metavar="NAME|DIR", help="Pre-fill with this model or llm:NAME, and refresh waiting tasks.")
 @click.option("--suggest-overlapping", is_flag=True, help="Pre-fill tasks that overlap too, which inflates agreement.")
 @click.option("--review", is_flag=True, help="Send only disputed or audited records, to a project for a reviewer.")
 @click.option("--again", is_flag=True, help="With --review: send records that have been reviewed before, too.")
@@ -41,7 +42,10 @@ if TYPE_CHECKING:
 @shared.language
 @options.seed
 @reads_records()
-def command(records: Corpus, model: str | None, suggest: str | None, compare: str | None, **settings: Any) -> None:
+@llm_options()
+def command(
+    records: Corpus, model: str | None, suggest: str | None, compare: str | None, llm: Llm, **settings: Any
+) -> None:
     """Send sessions or posts to be labelled, reviewed or rated.
 
     What the project has already is not sent again, so a push that was interrupted is finished by repeating it.
@@ -55,8 +59,17 @@ def command(records: Corpus, model: str | None, suggest: str | None, compare: st
 
     if model and (settings["select"] != "uncertain" or suggest not in (None, model)):
         raise click.UsageError("--model goes with --select uncertain, and names the same model as --suggest if both")
-    segmenters = None if compare is None else _segmenters(compare)
-    result = push(records, suggest=bool(suggest), predict=_predictor(model or suggest), compare=segmenters, **settings)
+    if settings["select"] == "uncertain" and is_llm(model or suggest):
+        raise click.UsageError("a language model gives no confidence to select by; sample at random, or use fast")
+    compared = [name.strip() for name in (compare or "").replace("，", ",").split(",") if name.strip()]
+    llm.check([suggest, *compared])
+    segmenters = None if compare is None else _segmenters(compared, llm)
+    predict = _predictor(model or suggest, llm)
+    result = push(
+        records, suggest=bool(suggest), predict=predict, compare=segmenters, dry_run=llm.is_preview, **settings
+    )
+    if llm.is_preview:
+        return
     if result.link is None:
         note("Nothing to review: no record is disputed or marked." if settings["review"] else "Nothing to push.")
         return
@@ -66,23 +79,19 @@ def command(records: Corpus, model: str | None, suggest: str | None, compare: st
     click.echo(plain(result.link))
 
 
-def _segmenters(names: str) -> dict[str, Predict]:
+def _segmenters(names: list[str], llm: Llm) -> dict[str, Predict]:
     from qads.baselines.predictions import predict
-    from qads.baselines.registry import load_model
 
-    listed = [name.strip() for name in names.replace("，", ",").split(",") if name.strip()]
-    return {name: partial(predict, model=load_model(name, takes="posts")) for name in listed}
+    return {name: partial(predict, model=model) for name, model in zip(names, llm.load(names, takes="posts"))}
 
 
-def _predictor(name: str | None) -> Predict:
+def _predictor(name: str | None, llm: Llm) -> Predict:
     """With no name: the predictions that the records have, or else those of the bundled model for their kind."""
     from qads.baselines.predictions import predict
     from qads.baselines.registry import load_model
     from qads.schemas import Session
 
-    load = cache(load_model)
-    if name:
-        load(name)  # A wrong name is told before anything is made on the server.
+    [named] = llm.load([name]) if name else [None]  # A wrong name is told before anything is made on the server.
 
     def predicted(records: Iterable[Record]) -> Iterable[Record]:
         rest = iter(records)
@@ -90,8 +99,8 @@ def _predictor(name: str | None) -> Predict:
             return []
         if not name and first.prediction:
             return chain([first], rest)
-        model = load(name or ("fast" if isinstance(first, Session) else "segmenter"))
-        if isinstance(first, Session) and model.takes != "sessions":
+        model = named or load_model("fast" if isinstance(first, Session) else "segmenter")
+        if isinstance(first, Session) and model.takes == "posts":
             raise click.UsageError(f"{model.name} is a segmenter, and these are sessions; name a matcher, such as fast")
         return predict(chain([first], rest), model)
 

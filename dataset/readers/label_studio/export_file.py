@@ -8,7 +8,7 @@ from typing import Any
 
 from qads.dataset.io.input import Entry, Input
 from qads.dataset.readers.json_files import Item
-from qads.dataset.readers.label_studio.choices import REPEATS, Row, from_rows, to_rows
+from qads.dataset.readers.label_studio.choices import REPEATS, Row, from_rows, targets_in, to_rows
 from qads.dataset.readers.label_studio.tasks import Task, Work, read_task
 from qads.schemas import meta
 from qads.schemas.errors import DataError
@@ -121,8 +121,10 @@ def _labelling(
         if (row := rows.get(target)) and row.tag != "Q":
             log.warning("%s: %s linked to row %d from another window, so it is a Q", record.id, by, target)
             rows[target] = Row("Q", frozenset({row.tag}) if row.tag.startswith("A") else row.links)
-    # Gold must be complete. If the reviewer removes a Q, its answers become O.
-    labelling = from_rows(record, rows, by, instead="O" if review else None)
+    for turn in _orphaned_answers(record, rows):
+        log.warning("%s: %s linked turn %d to a turn that is not a Q, so it is O", record.id, by, turn)
+        rows[turn] = Row("O")
+    labelling = from_rows(record, rows, by, instead="O" if review else None)  # Gold must be complete.
     noted = {
         meta.SECONDS.name: round(sum(work.seconds or 0 for work in works), 1),
         meta.SUGGESTION.name: None if review else next((work.suggestion for work in works if work.suggestion), None),
@@ -148,3 +150,12 @@ def _asked_from_other_windows(record: Record, works: Sequence[Work]) -> list[int
         for target in row.targets
         if target not in work.window and (roles is None or is_candidate(roles, source, target))
     ]
+
+
+def _orphaned_answers(record: Record, rows: dict[int, Row]) -> list[int]:
+    """The stock form keeps an answer's button pressed when its Q is taken away."""
+    if not isinstance(record, Session):
+        return []
+    roles, not_asking = record.roles, {turn for turn, row in rows.items() if row.tag != "Q"}
+    answers = [(turn, question) for turn, row in rows.items() for question in targets_in([row.tag])]
+    return [turn for turn, question in answers if question in not_asking and is_candidate(roles, turn, question)]

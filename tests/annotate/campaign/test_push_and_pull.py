@@ -1,6 +1,4 @@
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 import pytest
@@ -11,6 +9,7 @@ from qads.annotate.form.tasks import windows
 from qads.annotate.studio import connection
 from qads.dataset import read_records, write_records
 from qads.schemas import Labelling, Post
+from tests.annotate.proxy import proxy
 from tests.builders import labelling, session
 
 
@@ -27,31 +26,19 @@ def faults(request, monkeypatch):
     """A proxy before the server. Put in the list a function of the request that gives "refuse", "lose" or None."""
     server, rules = request.getfixturevalue("stock_server" if "stock_server" in request.fixturenames else "server"), []
 
-    class Proxy(BaseHTTPRequestHandler):
-        def forward(self):
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            fault = rules and rules[0](f"{self.command} {self.path}")
-            answer = httpx.Response(503)
-            if fault != "refuse":
-                headers = {name: self.headers.get(name, "") for name in ("Authorization", "Content-Type")}
-                url = server.url + self.path
-                answer = httpx.request(self.command, url, headers=headers, content=body, timeout=120, trust_env=False)
-            if fault != "lose":
-                self.send_response_only(answer.status_code)
-                self.end_headers()
-                self.wfile.write(answer.content)
+    def answer(request, forward):
+        if (fault := rules and rules[0](request)) == "refuse":
+            return httpx.Response(503)
+        response = forward()
+        return None if fault == "lose" else response
 
-        do_GET = do_POST = do_PATCH = forward
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as proxy:
-        threading.Thread(target=proxy.serve_forever, daemon=True).start()
-        monkeypatch.setenv("LABEL_STUDIO_URL", f"http://127.0.0.1:{proxy.server_port}")
+    with proxy(server, answer) as url:
+        monkeypatch.setenv("LABEL_STUDIO_URL", url)
         monkeypatch.setenv("LABEL_STUDIO_API_KEY", server.token)
         monkeypatch.setattr(connection, "_PAUSES", (0, 0))
         monkeypatch.setattr(connection, "_PAGE", 5)
         monkeypatch.setattr(uploads, "_BATCH_TASKS", 3)
         yield rules
-        proxy.shutdown()
 
 
 def script(request_part, *faults):
@@ -122,7 +109,7 @@ def test_the_model_that_chose_a_record_reaches_the_corpus(qads, server, project,
     write_records(records, corpus)
     qads("annotate", "push", corpus, "--project", project, "--sample", 2, "--select", "uncertain")
     qads("annotate", "pull", "--project", project, "--into", corpus)
-    assert [each.meta.get("selected_by") for each in read_records(corpus)] == [None] * 10 + ["mine"] * 2
+    assert [record.meta.get("selected_by") for record in read_records(corpus)] == [None] * 10 + ["mine"] * 2
 
 
 def test_a_corpus_is_pulled_into_with_the_options_that_it_was_pushed_with(qads, server, project, tmp_path):
@@ -133,7 +120,7 @@ def test_a_corpus_is_pulled_into_with_the_options_that_it_was_pushed_with(qads, 
     assert "left as it is" in qads("annotate", "pull", "--into", table, *reading, status=2).stderr
     assert "for the corpus of --into" in qads("annotate", "pull", *reading, status=2).stderr
     qads("annotate", "pull", "--into", table, *reading, "-o", output)
-    assert [each.texts for each in read_records(output)] == [["能吃药吗", "可以"], ["你好"]]
+    assert [record.texts for record in read_records(output)] == [["能吃药吗", "可以"], ["你好"]]
     assert table.read_bytes() == saved
     onto_itself = "--project", project, "--into", output, "-o", output, "--skip-invalid"
     assert "left as it is" in qads("annotate", "pull", *onto_itself, status=2).stderr
@@ -159,7 +146,7 @@ def test_a_session_cut_short_gets_its_other_windows(qads, stock_server, project,
     assert starts == [span.start for span in windows(long)]
 
 
-def test_passing_faults_neither_double_nor_lose_a_task(qads, server, project, corpus, faults, tmp_path):
+def test_transient_errors_neither_double_nor_lose_a_task(qads, server, project, corpus, faults, tmp_path):
     faults.append(script("/import", "lose", "refuse", None))
     qads("annotate", "push", corpus, "--project", project)
     assert ids(server, project) == [f"s{n}" for n in range(12)]
@@ -225,7 +212,7 @@ def test_a_disputed_post_is_reviewed_in_the_stock_form(stock_server, project):
     push([post], project=project, review=True)
     [task] = server.tasks(project)
     assert task["data"]["rows"][1]["opinions"] == "a: C →0 · b: C →2 · c: C →2"
-    assert ["→2"] in [each["value"]["choices"] for each in task["predictions"][0]["result"]]
+    assert ["→2"] in [result["value"]["choices"] for result in task["predictions"][0]["result"]]
     assert "复核" in server.project_named(project)["expert_instruction"]
 
 

@@ -1,5 +1,6 @@
 """The stock form, by clicking. These guard Repeater and embedded predictions, which Label Studio may drop."""
 
+import numpy as np
 import pytest
 
 from qads.annotate.campaign.push import push
@@ -10,6 +11,25 @@ from qads.schemas import Labelling, Post
 from tests.annotate.browser import Annotator
 from tests.annotate.servers import unique
 from tests.builders import labelling, session
+
+HOVER_TEXT = """button => {
+    const {whiteSpace, height, lineHeight} = getComputedStyle(button, "::before");
+    return {whiteSpace, lines: Math.floor(parseFloat(height) / parseFloat(lineHeight))};
+}"""
+# The colour of the text, and that of the nearest opaque thing behind it.
+COLOURS = """node => {
+    const parts = colour => colour.match(/[\\d.]+/g).map(Number), text = parts(getComputedStyle(node).color);
+    while (parts(getComputedStyle(node).backgroundColor).length > 3) node = node.parentElement;
+    return [text, parts(getComputedStyle(node).backgroundColor)];
+}"""
+
+
+def contrast(button):
+    """WCAG's ratio."""
+    colours = np.array(button.evaluate(COLOURS)) / 255
+    linear = np.where(colours <= 0.04045, colours / 12.92, ((colours + 0.055) / 1.055) ** 2.4)
+    darker, lighter = sorted(linear @ [0.2126, 0.7152, 0.0722] + 0.05)
+    return lighter / darker
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +42,7 @@ def said(given):
 
 
 def test_a_suggestion_is_corrected_and_a_task_skipped(qads, stock_server, person, project, tmp_path):
-    hostile = '</style><img src=x onerror="document.title=1"> "$heading" {{idx}} \\ 😀?'
+    hostile = '</style><img src=x onerror="document.title=1"> "$heading" {{idx}} \\ 😀?' + " and so on" * 9
     records = [session("PDPD", id=name, texts=[hostile, "which one?", "red", "yes"]) for name in ("s1", "s2")]
     for record in records:
         record.prediction = labelling("Q Q A1 O", "模型 #2")
@@ -32,6 +52,13 @@ def test_a_suggestion_is_corrected_and_a_task_skipped(qads, stock_server, person
     face = person.button(3, "A0").evaluate("box => getComputedStyle(box, '::after').content")
     assert "</style><img src=x" in face and "😀?" in face
     assert person.label(records[0], labelling("Q Q A1 A0")) == 1
+    person.button(3, "A0").hover()
+    page, hover = person.page, person.button(3, "A0").evaluate(HOVER_TEXT)
+    assert hover["whiteSpace"] == "normal" and hover["lines"] > 1
+    assert page.locator("button[aria-label=Reset]").evaluate("button => getComputedStyle(button).display") == "none"
+    for scheme in "dark", "light":
+        page.evaluate("scheme => document.documentElement.dataset.colorScheme = scheme", scheme)
+        assert min(map(contrast, page.locator(".qa .r0 input").all())) >= 4.5
     person.submit()
     assert person.next_task() == "s2"
     person.skip()

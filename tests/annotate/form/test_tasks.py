@@ -127,7 +127,15 @@ def test_status_flags_each_kind_of_doubtful_work():
         (2, ["accepted all 3 suggestions"]),
         (2, ["3 overwritten by someone else"]),
     ]
-    assert report.tables()[1].rows[2][-2] == "3 of 3"
+    assert report.tables()[1].rows[2][-2] == "3 of 3" and f"As of {report.time:%Y-%m-%d}" in report.tables()[0].note
+
+
+def test_a_suggestion_that_only_lost_a_link_was_not_accepted():
+    post = Post(id="p", clauses=["I am new.", "How do I join?"])
+    suggested = make_task(post, range(2), "en", prefill=Labelling(tags=list("CQ"), links=[(0, 1)]))["predictions"][0]
+    for links, accepted in ([(0, 1)], True), ([], False):
+        task = submitted(post, Labelling(tags=list("CQ"), links=links), origin="prediction", prediction=suggested)
+        assert task.works[0].accepted is accepted
 
 
 def test_a_clause_made_o_with_its_links_left_on_is_reported_once(caplog):

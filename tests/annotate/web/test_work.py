@@ -163,6 +163,7 @@ def test_practice_comes_first_and_gold_is_mixed_in_unseen(qads, server, people, 
     assert person.open(practice)["answer"] == {"0": "Q", "1": "A0", "2": "O", "3": "O"}
     person.save(practice, "Q A0 O O")
     while task := person.next(link):
+        assert person.projects()[project]["left"] == 9 - len(seen)
         person.save(task, "Q A0 O O")
         seen.append(person.open(task))
     assert [task["id"][0] for task in seen] == list("sgsgsgsgs")

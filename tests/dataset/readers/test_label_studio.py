@@ -45,13 +45,36 @@ def test_skipped_and_empty_annotations_are_reported_and_not_all_o(read, caplog):
 
 @pytest.mark.parametrize(
     ("written", "cause"),
-    [("Q A3 A1 Q", "forward"), ("Q O A0 Q", "same role"), ("Q O A1 Q", "tagged O"), ("Q O A9 Q", "not there"),
+    [("Q A3 A1 Q", "forward"), ("Q O A0 Q", "same role"), ("Q O A9 Q", "not there"),
      ("Q O Maybe Q", "unknown tag")],
 )  # fmt: skip
 def test_an_invalid_link_costs_only_its_own_turn(read, caplog, written, cause):
     [record] = read(task(session("PDPDP"), pressed(written + " A3")))
     assert same(record.annotations[0], "Q - - Q A3" if cause == "forward" else "Q O - Q A3")
     assert cause in caplog.text
+
+
+def test_the_answers_to_a_question_that_was_taken_away_are_o(read, caplog):
+    [record] = read(task(session("PDDPD"), pressed("O A0 A0 Q A3")))
+    assert same(record.annotations[0], "O O O Q A3") and caplog.text.count("not a Q, so it is O") == 2
+
+
+@pytest.mark.parametrize("review", [False, True])
+def test_a_link_from_a_later_window_makes_its_target_a_question(read, review):
+    record, about = session("PDPD", "O O O O" if review else None), {"review": review, "windows": 2}
+    windows = (pressed("O O"), range(2)), (pressed("O A0"), range(2, 4))
+    [back] = read(*(task(record, done, window=window, **about) for done, window in windows))
+    assert same(back.gold if review else back.annotations[0], "Q O O A0")
+
+
+def test_a_repeat_keeps_the_links_that_were_on_its_row(read):
+    [record] = read(task(Post(id="p", clauses=list("abc")), pressed("C+=+→1+→2 C Q")))
+    assert (record.annotations[0].links, record.annotations[0].duplicates) == ([(0, 2)], [(0, 1)])
+
+
+def test_a_change_that_was_not_sent_is_reported(read, caplog):
+    [record] = read(task(session("PD"), pressed("Q A0", id=5)) | {"drafts": [{"annotation": 5}]})
+    assert same(record.annotations[0], "Q A0") and "without pressing Update" in caplog.text
 
 
 def test_the_later_of_one_persons_two_annotations_counts(read):
@@ -76,7 +99,7 @@ def test_a_review_is_gold_only_when_all_its_windows_are_done(read, caplog):
 
 def test_a_posts_invalid_links_and_duplicates_are_left_out(read, caplog):
     post = Post(id="p", clauses=list("abcde"))
-    [record] = read(task(post, pressed("C+→1+→2 Q O+→1 Q+=+→1 C+=+→0+→1")))
+    [record] = read(task(post, pressed("C+→1+→2 Q O+→1 Q+=+→1 C+=+→2")))
     assert (record.annotations[0].links, record.annotations[0].duplicates) == ([(0, 1)], [(3, 1)])
     assert len(caplog.records) == 3
 
