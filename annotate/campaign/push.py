@@ -130,6 +130,10 @@ def push(
             return PushResult(project=target, link=None, kind=kind)
         target = studio.create_project(target, form, language, overlap if overlap_share == 1 else 1)
     tasks = upload(studio, target, plan, rounds, number, language)
+    if form.on_page and target.form and not target.form.on_page and tasks > len(plan):
+        log.warning(
+            "%s was made for the stock form, in windows; a new --project takes long records whole", target.title
+        )
     raise_overlap(studio, target, low, overlap, suggest_overlapping)
     stale = [(there[name], suggestions[name], pushed) for name, pushed in waiting.items() if name in suggestions]
     refreshed = refresh_suggestions(studio, target, stale)

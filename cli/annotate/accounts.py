@@ -37,11 +37,13 @@ def command(email: str | None, role: Role | None, remove: bool, new_password: bo
     if not email:
         print_report(AccountList(studio.accounts()), as_json)
         return
-    if role or remove:
+    if role:
         studio.set_role(email, role)
-        note(
-            f"{email} now has the role {role}." if role else f"Removed {email}. Their work stays; --role restores them."
-        )
+        note(f"{email} now has the role {role}.")
+    elif remove:
+        studio.set_role(email, None)
+        note(f"Removed {email}. Their work stays, and --role restores them.")
+        note("Their invitation would still make a new account; `qads annotate invite --reset` voids it.")
     if new_password:
         password = studio.reset_password(email)
         note(f"{email} is signed out, and now has this password:")

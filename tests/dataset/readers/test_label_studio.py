@@ -50,7 +50,7 @@ def test_skipped_and_empty_annotations_are_reported_and_not_all_o(read, caplog):
 )  # fmt: skip
 def test_an_invalid_link_costs_only_its_own_turn(read, caplog, written, cause):
     [record] = read(task(session("PDPDP"), pressed(written + " A3")))
-    assert same(record.annotations[0], "Q - - Q A3" if cause == "forward" else "Q O - Q A3")
+    assert same(record.annotations[0], "Q - O Q A3" if cause == "forward" else "Q O - Q A3")
     assert cause in caplog.text
 
 
