@@ -66,8 +66,8 @@ def from_rows(record: Record, rows: Mapping[int, Row], by: str, *, instead: Tag 
         else:
             log.warning("%s: row %d has the unknown tag %s, and is left untagged", where, i, row.tag[:40])
     if isinstance(record, Post):
-        links, duplicates = _clause_links(tags, rows, where)
-        return Labelling(by=by, tags=tags, links=links, duplicates=duplicates)
+        needed, duplicates = _clause_links(tags, rows, where)
+        return Labelling(by=by, tags=tags, links=needed, duplicates=duplicates)
     links: list[Link] = []
     also_answers: list[Link] = []
     roles, chosen = record.roles, list(tags)
