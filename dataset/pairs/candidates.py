@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from qads.dataset.labels.choice import LabelSources
 from qads.dataset.pairs.session_view import SessionView, view_of
+from qads.dataset.readers.quick_parser import QuickSession
 from qads.schemas.errors import DataError, UsageError
 from qads.schemas.limits import MAX_TURNS
 from qads.schemas.records import Labelling, Record, Session
@@ -56,7 +57,7 @@ def pair_turns(session: Session | SessionView, labelling: Labelling, shape: Pair
     return PairTurns(session.id, session.roles, session.texts, "".join(tags), labelling.links)
 
 
-def labelled_turns(shape: PairShape, records: Iterable[Record | SessionView]) -> tuple[list[PairTurns], LabelSources]:
+def labelled_turns(shape: PairShape, records: Iterable[Record | QuickSession]) -> tuple[list[PairTurns], LabelSources]:
     sessions, sources = [], LabelSources()
     for record in records:
         session = view_of(record, "build-pairs")

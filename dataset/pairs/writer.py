@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, BinaryIO
 from qads.dataset.io.output import PathLike, extension, output_file
 from qads.dataset.labels.choice import LabelSources
 from qads.dataset.pairs.candidates import PairShape, PairTurns, labelled_turns
-from qads.dataset.pairs.session_view import parse_view
 from qads.dataset.parallel.map_batches import Workers, map_batches
 from qads.dataset.readers.corpus import as_records
+from qads.dataset.readers.quick_parser import parse_quickly
 from qads.schemas.errors import UsageError
 from qads.schemas.records import Record
 
@@ -66,7 +66,7 @@ def _write(
 ) -> int:
     def batches() -> Iterator[list[PairTurns]]:
         work = partial(labelled_turns, shape)
-        results = map_batches(work, records, workers, "Building pairs", parse=parse_view, workers_from=WORKERS_FROM)
+        results = map_batches(work, records, workers, "Building pairs", parse=parse_quickly, workers_from=WORKERS_FROM)
         for sessions, counted in results:
             sources.add(counted)
             yield sessions

@@ -96,7 +96,7 @@ def cores() -> int:
 
 
 def prefer_fork() -> None:
-    """For a program that owns its process. A forked worker has nothing to import, which saves it a second."""
+    """For a program that owns its process. A forked worker has nothing to import, which saves it half a second."""
     if sys.platform == "linux":
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Or importing NumPy starts threads.
         multiprocessing.set_start_method("fork", force=True)

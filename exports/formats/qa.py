@@ -10,8 +10,9 @@ from pydantic_core import to_json
 
 from qads.dataset.io.output import PathLike, extension, output_file
 from qads.dataset.labels.choice import LabelSources
-from qads.dataset.pairs.session_view import SessionView, parse_view, view_of
+from qads.dataset.pairs.session_view import SessionView, view_of
 from qads.dataset.parallel.map_batches import map_batches
+from qads.dataset.readers.quick_parser import parse_quickly
 from qads.exports.formats.chat import RoleCheck
 from qads.exports.formats.qa_rows import COLUMNS, QaRows, Row
 from qads.exports.formats.registry import Tally
@@ -69,7 +70,7 @@ def _names(fields: str | Iterable[str]) -> tuple[str, ...]:
 def _rows(records: Iterable[Record], wanted: QaRows, tally: Tally) -> Iterator[Row]:
     sources, asker, unscored = LabelSources(), RoleCheck(wanted.asker), 0
     fields = _FieldCheck(wanted.meta_columns.values())
-    for batch in map_batches(_views, records, doing="Exporting", parse=parse_view):
+    for batch in map_batches(_views, records, doing="Exporting", parse=parse_quickly):
         rows: list[Row] = []
         for session in batch:
             sources.count(session.source)

@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qads.dataset.io.input import Entry
-from qads.dataset.pairs import session_view
-from qads.dataset.pairs.session_view import SessionView, parse_view, view_of
 from qads.dataset.readers.corpus import check_entry
+from qads.dataset.readers.quick_parser import QuickLabelling, QuickSession, QuickTurn, parse_quickly
 from qads.schemas import DataError, Labelling, Session, Turn
+from qads.schemas.parsing import dump_record
 from tests.builders import sessions
 
 ODD_VALUES = [None, True, 0, 1, 2, -1, 1.0, 0.5, 10**30, "", "1", "Q", "C", "P", "字" * 20_001, [], [[1, 0]], {}]
@@ -20,15 +20,9 @@ def places(value):
         yield from places(value[key])
 
 
-def values(view):
-    names = [*Labelling.model_fields, "complete", "all_links"]
-    labelling = view.labelling and [getattr(view.labelling, name) for name in names]
-    return view._replace(labelling=labelling, turns=[turn.meta for turn in view.turns])
-
-
 @pytest.mark.parametrize(
     ("quick", "model"),
-    [(session_view._Session, Session), (session_view._Turn, Turn), (session_view._Labelling, Labelling)],
+    [(QuickSession, Session), (QuickTurn, Turn), (QuickLabelling, Labelling)],
 )
 def test_it_keeps_up_with_the_records(quick, model):
     assert set(quick.__struct_fields__) == set(model.model_fields)
@@ -41,15 +35,30 @@ def test_it_keeps_up_with_the_records(quick, model):
 def test_it_accepts_and_refuses_what_a_session_does(record, field, random):
     data = record.model_dump(mode="json")
     data[field] = data.pop("gold") | {"scores": [0.5] * len(record.turns)}
-    assert isinstance(parse_view(Entry("line 1", json.dumps(data))), SessionView)
+    assert isinstance(parse_quickly(Entry("line 1", json.dumps(data))), QuickSession)
     holder, key = random.choice(list(places(data)))
     holder["unknown" if isinstance(holder, dict) and random.random() < 0.1 else key] = random.choice(ODD_VALUES)
     entry = Entry("line 1", json.dumps(data))
-    quick, full = parse_view(entry), check_entry(entry)
+    quick, full = parse_quickly(entry), check_entry(entry)
     if isinstance(full, DataError):
         assert str(quick) == str(full)
-    else:
-        assert values(view_of(quick, "")) == values(view_of(full, ""))
+    elif isinstance(quick, QuickSession):
+        assert (quick.in_full(), quick.line()) == (full, dump_record(full))
+
+
+@given(st.recursive(st.floats(-1e15, 1e15) | st.integers(-(2**63), 2**63) | st.text(), st.lists))
+def test_it_writes_the_bytes_that_a_session_does(value):
+    turns = [{"meta": {}, "text": "", "role": "P", "speaker": None}, {"role": "D", "text": "", "meta": {"x": None}}]
+    gold = {"tags": ["O", "O"], "also_answers": [], "scores": [1, 1e-7]}
+    entry = Entry("here", json.dumps({"meta": {"x": value}, "gold": gold, "turns": turns, "id": "s", "format": 2}))
+    assert parse_quickly(entry).line() == dump_record(check_entry(entry))
+
+
+def test_it_writes_no_line_that_would_be_refused():
+    session = parse_quickly(Entry("here", '{"id": "s", "turns": [{"role": "P", "text": ""}]}'))
+    session.meta["x"] = "x" * 2**24
+    with pytest.raises(DataError, match="limit is 16 MB"):
+        session.line()
 
 
 @pytest.mark.parametrize("place", ["record", "turn", "gold"])
@@ -58,4 +67,4 @@ def test_it_refuses_the_depths_of_meta_that_a_session_does(place):
         record = {"id": "s", "turns": [turn := {"role": "P", "text": ""}], "gold": (gold := {"tags": ["O"]})}
         {"record": record, "turn": turn, "gold": gold}[place]["meta"] = {"x": json.loads("[" * depth + "]" * depth)}
         entry = Entry("here", json.dumps(record))
-        assert isinstance(parse_view(entry), DataError) == isinstance(check_entry(entry), DataError), depth
+        assert isinstance(parse_quickly(entry), DataError) == isinstance(check_entry(entry), DataError), depth
