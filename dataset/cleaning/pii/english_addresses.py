@@ -11,6 +11,7 @@ _STREETS, _WEAK_STREETS, _UNITS, _STATES = (
     word_list("places", key) for key in ("street_types", "weak_street_types", "unit_types", "states")
 )
 _STOP = word_list("names", "stop") - {"a", "no", "of", "one", "off", "last"}
+_PLACES, _JOINERS = word_list("places", "english_places"), ("in", "at", "on")
 _RARE = 3_000
 _MOST_WORDS = 16
 
@@ -31,6 +32,7 @@ _MEASURE = re.compile(
 _SAID = announcements("english_addresses")
 _CUE = re.compile(rf"(?:(?P<explicit>{_SAID['explicit']})|{_SAID['weak']})[ :=-]+", re.IGNORECASE)
 _REQUEST, _OPENING = (re.compile(_SAID[key], re.IGNORECASE) for key in ("request", "opening"))
+_NO_PLACE = re.compile(r"new|\w+(?:ed|ing|ly)\b.*")
 _ZIP = re.compile(r"\d{5,6}(?:-\d{4})?|\d[A-Za-z]{2}")
 
 
@@ -58,12 +60,18 @@ def _words(text: str, place: int) -> list[re.Match[str]]:
             break
         if lower in _STOP or ("'" in lower and lower.partition("'")[0] in _STOP):
             following = _WORD.match(text, place)
-            if not (lower in _STATES and following and _ZIP.fullmatch(following[1])):
+            is_state = lower in _STATES and following and _ZIP.fullmatch(following[1])
+            if not (is_state or (words and lower in _JOINERS and following and _is_place(following[1]))):
                 break
         words.append(word)
     while words and words[-1][1].lower() in ("a", "no", "of", "one", "off", "last") and not words[-1][1].isupper():
         words.pop()
     return words
+
+
+def _is_place(word: str) -> bool:
+    word = word.lower()
+    return word in _PLACES or (word.isalpha() and len(word) > 4 and not english_frequency(word))
 
 
 def _ends_in_abbreviation(text: str, place: int) -> bool:
@@ -80,11 +88,12 @@ def _is_address(words: list[str], explicit: bool, passage: Passage) -> bool:
         return False
     if len(numbers) == len(words):
         return bool(_ZIP.fullmatch(words[-1]) and re.search("(?i)(?:post|zip) ?code", passage.question + passage.text))
-    rare = [word for word in words if word.isalpha() and len(word) > 3 and english_frequency(word) < _RARE]
+    rare = [word for word in words if word in _PLACES or (len(word) > 3 and english_frequency(word) < _RARE)]
+    rare = [word for word in rare if word.isalpha()]
     if numbers:
         return not _MEASURE.match(f"{words[1]} " if len(words) > 1 else "") and (bool(rare) or words[0] in numbers)
     ends_turn = passage.text.lower().rstrip(" .!").endswith(words[-1])
-    return ends_turn and 2 * len(rare) > len(words) and not words[0].endswith(("ed", "ing", "ly"))
+    return ends_turn and 2 * len(rare) >= len(words) and not _NO_PLACE.fullmatch(" ".join(words))
 
 
 def _is_street(match: re.Match[str], tail: list[re.Match[str]]) -> bool:
@@ -113,7 +122,7 @@ def _tail_end(words: list[re.Match[str]], end: int) -> int:
             break
     for word in words:
         lower = word[1].lower()
-        listed = lower in _UNITS or lower in _STREETS or lower in _STATES
+        listed = any(lower in known for known in (_UNITS, _STREETS, _STATES, _PLACES))
         if not (listed or not word[1].islower() or english_frequency(lower) < _RARE) or (
             word[0][0] in ".\n" and not listed
         ):

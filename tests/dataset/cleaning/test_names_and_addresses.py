@@ -24,6 +24,8 @@ from tests.builders import session
         ("my name is jayanthi", "my name is [NAME]"),
         ("Hi Priya, Dr. Okonkwo will call. ^Sam", "Hi [NAME], Dr. [NAME] will call. ^[NAME]"),
         ("Send it to 221B Baker Street, London NW1 6XE please", "Send it to [ADDRESS] please"),
+        ("address should be changed to 7 elm row in new york", "address should be changed to [ADDRESS]"),
+        ("hello name is raghuvir", "hello name is [NAME]"),
         ("my new address is 12 oak hollow road apt 3 norwich ny 11732", "my new address is [ADDRESS]"),
     ],
 )
@@ -63,6 +65,8 @@ def test_a_reply_is_read_by_what_was_asked(turn_after, question, reply, expected
         "地址那边现在在修路",
         "上海预计15号到，坐2号线",
         "My name is wrong on the ticket",
+        "My address is new",
+        "The address has changed",
         "Thanks, Ive flown to San Francisco",
         "Hi Cox, is @CoxHelp there?",
         "I have a 2 TB hard drive, 5 miles down the road",
