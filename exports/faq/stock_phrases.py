@@ -9,6 +9,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from qads.exports.faq.words import WORDS, any_of, terms, wording
 from qads.schemas import meta
@@ -27,7 +28,11 @@ _PHRASE_END = re.compile(
 )
 _AND = re.compile(r",? (?:and|&) |, ")
 _HANDLE = re.compile(r"(?=\w*(?:[a-z][A-Z]|[A-Z]{2}[a-z]|_))[A-Za-z]\w{3,}(?= )")
-_SIGNATURE = re.compile(r"(?<=[.!?>]) +([A-Z][A-Za-z]{1,11}(?: [A-Z]{1,2})?)$")
+_SIGNATURE = re.compile(r"(?<=[.!?>]) +(?P<name>[A-Z][A-Za-z]{1,11}(?: [A-Z]{1,2})?)$")
+# A reply in several messages numbers them before or after its initials: "1 JL", "2/2 JL", "JL 22".
+_PART = r"[1-3]/?[23]?"
+_NUMBERED_SIGNATURE = re.compile(rf" (?:{_PART} (?=[A-Z]+$)|(?=[A-Z]+ {_PART}$))(?P<name>[A-Z]{{2,3}})(?: {_PART})?$")
+_UNITS = frozenset(WORDS["trim"]["units"].split())
 _END_CHARACTERS = 80  # No signature is longer, and searching only these keeps a long message quick.
 _LONGEST_PHRASE = 160
 
@@ -37,6 +42,7 @@ _MIN_SESSIONS_IN_ANSWERS = 8
 _MAX_SHARE_ALONE = 0.1
 _MAX_TOPIC_SHARE = 0.3
 _MIN_SHARE_OPENING = 0.7
+_MIN_SIGNERS = 8
 
 
 def phrases(text: str) -> list[str]:
@@ -59,15 +65,24 @@ class Trimmer:
 
     def answer(self, text: str) -> str:
         """Learned phrases go only from the ends: in the middle of an answer, one may be a step of it."""
-        if (signature := _SIGNATURE.search(text, max(len(text) - _END_CHARACTERS, 0))) and signature[
-            1
-        ] in self.signatures:
-            text = text[: signature.start()]
-        parts = phrases(self.question(text))
+        parts = phrases(self.question(self._unsigned(text)))
         for end in 0, -1:
             while parts and wording(parts[end]) in self.stock:
                 parts.pop(end)
         return self._tidied(parts)
+
+    def _unsigned(self, text: str) -> str:
+        """Where many agents sign with initials, those of one who wrote only once are a signature too."""
+        end = max(len(text) - _END_CHARACTERS, 0)
+        if signature := _NUMBERED_SIGNATURE.search(text, end) or _SIGNATURE.search(text, end):
+            name = signature["name"]
+            if name in self.signatures or (_are_initials(name) and self._sign_with_initials):
+                return text[: signature.start()]
+        return text
+
+    @cached_property
+    def _sign_with_initials(self) -> bool:
+        return sum(map(_are_initials, self.signatures)) >= _MIN_SIGNERS
 
     def _tidied(self, parts: Iterable[str]) -> str:
         text = self._ends_trimmed("".join(parts).strip().lstrip("。，, ")).rstrip(",，、 –—")
@@ -84,6 +99,10 @@ class Trimmer:
                 text = text[: match.start()].rstrip()
             else:
                 return text
+
+
+def _are_initials(name: str) -> bool:
+    return len(name) <= 3 and name.isupper() and name not in _UNITS
 
 
 def _is_bundled(phrase: str) -> bool:
@@ -128,8 +147,8 @@ def learn_trimmer(sample: Iterable[tuple[Session, Labelling, set[str]]]) -> Trim
             anywhere.update(turn.text.split())
             if turn.role in askers:
                 continue
-            if (signature := _SIGNATURE.search(turn.text)) and not _PROTECTED.search(signature[1]):
-                signed[signature[1]] += 1
+            if (signature := _SIGNATURE.search(turn.text)) and not _PROTECTED.search(signature["name"]):
+                signed[signature["name"]] += signature["name"] not in _UNITS
             parts = phrases(bundled.answer(turn.text))
             question = answered.get(index)
             for phrase in parts:

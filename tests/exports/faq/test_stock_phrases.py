@@ -66,6 +66,16 @@ def test_trimming_only_removes(text):
     assert all(character in remaining for character in Trimmer().answer(text))
 
 
+def test_where_agents_sign_with_initials_new_and_numbered_ones_go_but_no_unit():
+    trimmer = Trimmer(signatures=frozenset(f"J{letter}" for letter in "ABCDEFGH"))
+    for ending in ". XY", " 1 JA", " 2/2 XY", " XY 22":
+        assert trimmer.answer(f"Restart it{ending}").rstrip(".") == "Restart it"
+    for text in "You get 2 GB", "Turn on the VPN", "Come at 3 PM", "Which country? UK":
+        assert trimmer.answer(text) == text
+    assert Trimmer().answer("Buy 2 LED") == "Buy 2 LED"
+    assert trimmer.question("AppleSupport how do I log in? hulusupport") == "how do I log in?"
+
+
 def test_a_corpus_teaches_its_own_stock_phrases_but_a_canned_answer_is_none():
     topics = ["parking", "towels", "breakfast", "pets", "laundry", "wifi", "taxis", "cots", "gym", "pool"]
     answers = [f"Ask reception about {topic}. Sleep well at Harbour Inn! Mira" for topic in topics]
