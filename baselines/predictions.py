@@ -10,8 +10,10 @@ from qads.baselines.registry import ModelLike, as_model
 from qads.dataset.io.input import Entry
 from qads.dataset.io.output import PathLike, output_file
 from qads.dataset.labels.clauses import as_post
+from qads.dataset.parallel.batches import Parse
 from qads.dataset.parallel.map_batches import Workers, map_batches
 from qads.dataset.readers.corpus import Corpus, as_records, check_entry
+from qads.dataset.readers.quick_parser import QuickLabelling, QuickSession, parse_quickly
 from qads.schemas.errors import DataError, UsageError
 from qads.schemas.parsing import dump_record
 from qads.schemas.records import Post, Record
@@ -46,8 +48,10 @@ def write_predictions(
     """As `predict`, straight to a JSON Lines file (None is standard output), and on as many cores as `workers` says."""
     records, loaded = as_records(records), as_model(model)
     skips_long_posts = loaded.takes == "posts" and isinstance(records, Corpus) and records.options.skip_invalid
-    parse = _parse_post if skips_long_posts else check_entry
+    parse: Parse = _parse_post if skips_long_posts else check_entry
     work, total = partial(_predict_lines, loaded, use_gold), PredictionCounts()
+    if loaded.kind == "fast" and not use_gold:  # For other models, parsing is no great part of the time.
+        work, parse = partial(_predict_quickly, loaded), parse_quickly
     if not loaded.runs_in_workers:
         if workers and workers.scheduler:
             raise UsageError(f"{loaded.name} cannot run on a cluster; leave out --scheduler")
@@ -96,6 +100,17 @@ def _predict_lines(model: Model[Any], use_gold: bool, batch: Sequence[Record]) -
         unlabelled=len(records) - len(predictions),
     )
     return b"".join(map(dump_record, records)), counts
+
+
+def _predict_quickly(model: Model[Any], batch: Sequence[Record | QuickSession]) -> tuple[bytes, PredictionCounts]:
+    sessions = [record for record in batch if isinstance(record, QuickSession)]
+    if len(sessions) < len(batch):
+        return _predict_lines(model, False, [r.in_full() if isinstance(r, QuickSession) else r for r in batch])
+    counts = PredictionCounts(written=len(sessions))
+    for session, labelling in zip(sessions, model.label(sessions, False), strict=True):
+        session.prediction = QuickLabelling(**vars(labelling) | {"by": model.name})
+        counts.without_question += "Q" not in session.prediction.tags
+    return b"".join(session.line() for session in sessions), counts
 
 
 def _parse_post(entry: Entry) -> Record | DataError:

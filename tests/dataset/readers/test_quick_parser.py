@@ -4,9 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from qads.baselines import write_predictions
+from qads.dataset import read_records
 from qads.dataset.io.input import Entry
 from qads.dataset.readers.corpus import check_entry
 from qads.dataset.readers.quick_parser import QuickLabelling, QuickSession, QuickTurn, parse_quickly
+from qads.exports.release.demo import SAMPLE
 from qads.schemas import DataError, Labelling, Session, Turn
 from qads.schemas.parsing import dump_record
 from tests.builders import sessions
@@ -68,3 +71,11 @@ def test_it_refuses_the_depths_of_meta_that_a_session_does(place):
         {"record": record, "turn": turn, "gold": gold}[place]["meta"] = {"x": json.loads("[" * depth + "]" * depth)}
         entry = Entry("here", json.dumps(record))
         assert isinstance(parse_quickly(entry), DataError) == isinstance(check_entry(entry), DataError), depth
+
+
+@pytest.mark.parametrize("further", [b"", b'{"id": 7, "turns": [{"role": "P", "text": "Why?"}]}'])
+def test_matching_a_file_gives_the_bytes_that_its_records_give(tmp_path, further):
+    (source := tmp_path / "in.jsonl").write_bytes(SAMPLE.read_bytes() + further)
+    quick, full = tmp_path / "quick.jsonl", tmp_path / "full.jsonl"
+    assert write_predictions(read_records(source), quick) == write_predictions(list(read_records(source)), full)
+    assert quick.read_bytes() == full.read_bytes()
