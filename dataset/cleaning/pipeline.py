@@ -13,7 +13,7 @@ import numpy as np
 from qads.dataset.cleaning.cleaner import Cleaner
 from qads.dataset.cleaning.exposure import first_with_names_or_addresses
 from qads.dataset.cleaning.pii.kinds import OPTIONAL_KINDS
-from qads.dataset.cleaning.plain_sessions import PlainSession, parse_plain
+from qads.dataset.cleaning.plain_sessions import cleaned_line, parse_plain
 from qads.dataset.cleaning.repeated_lines import LineKeys, line_keys, repeated_lines
 from qads.dataset.cleaning.report import CHANGED, DROPPED, REMOVED, CleaningReport, RepeatedLine
 from qads.dataset.cleaning.settings import CleanSettings, read_settings
@@ -23,6 +23,7 @@ from qads.dataset.io.output import PathLike, output_file, written_together
 from qads.dataset.io.spool import Spool, spooling
 from qads.dataset.parallel.map_batches import Workers, map_batches
 from qads.dataset.readers.corpus import Corpus
+from qads.dataset.readers.quick_parser import QuickSession
 from qads.schemas import meta
 from qads.schemas.errors import UsageError
 from qads.schemas.parsing import dump_record
@@ -127,7 +128,7 @@ def check_apart(records: Iterable[Record], path: PathLike | None, **others: Path
             taken[place(other)] = f"--{option}"
 
 
-def _clean_batch(settings: CleanSettings, copying: bool, records: Sequence[Record | PlainSession]) -> _Batch:
+def _clean_batch(settings: CleanSettings, copying: bool, records: Sequence[Record | QuickSession]) -> _Batch:
     cleaner = Cleaner(settings)
     kept = [row for record in records for row in _cleaned(record, cleaner, copying)]
     texts = [row.text for row in kept]
@@ -143,11 +144,11 @@ def _clean_batch(settings: CleanSettings, copying: bool, records: Sequence[Recor
     )
 
 
-def _cleaned(record: Record | PlainSession, cleaner: Cleaner, copying: bool) -> Iterator[_Kept]:
-    if isinstance(record, PlainSession):
+def _cleaned(record: Record | QuickSession, cleaner: Cleaner, copying: bool) -> Iterator[_Kept]:
+    if isinstance(record, QuickSession):
         texts = [turn.text for turn in record.turns]
         if cleaner.leaves_alone(record.id, [turn.role for turn in record.turns], texts):
-            yield _Kept(record.cleaned_line(), "\1".join(texts), len(record.labellings), None)
+            yield _Kept(cleaned_line(record), "\1".join(texts), len(record.labellings), None)
             return
         record = record.in_full()
     earlier = len(cleaner.kept)

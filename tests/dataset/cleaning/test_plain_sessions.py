@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qads.dataset import CleanSettings, clean, read_records
-from qads.dataset.cleaning.plain_sessions import PlainSession, parse_plain
+from qads.dataset.cleaning.plain_sessions import parse_plain
 from qads.dataset.io.input import Entry
 from qads.dataset.readers.corpus import check_entry
+from qads.dataset.readers.quick_parser import QuickSession
 from qads.schemas.errors import DataError
 from tests.builders import sessions
 
@@ -47,7 +48,7 @@ def test_a_file_gives_the_bytes_that_its_records_give(tmp_path_factory, record, 
 @pytest.mark.parametrize(
     ("fields", "kind"),
     [
-        ({"gold": {"tags": ["Q", "A"], "links": [[1, 0]]}}, PlainSession),
+        ({"gold": {"tags": ["Q", "A"], "links": [[1, 0]]}}, QuickSession),
         ({"gold": {"tags": ["Q", "A"]}}, DataError),
         ({"gold": {"tags": ["Q"]}}, DataError),
         ({"annotations": [{"tags": ["O", "O"]}] * 2}, DataError),
@@ -59,4 +60,4 @@ def test_what_the_full_parser_refuses_is_refused_in_its_words(fields, kind):
     turns = [{"role": "P", "text": "a"}, {"role": "D", "text": "b"}]
     entry = Entry("line 1", json.dumps({"id": "s", "turns": turns} | fields))
     assert isinstance(parsed := parse_plain(entry), kind)
-    assert (parsed.in_full() == check_entry(entry)) if kind is PlainSession else str(parsed) == str(check_entry(entry))
+    assert (parsed.in_full() == check_entry(entry)) if kind is QuickSession else str(parsed) == str(check_entry(entry))
