@@ -12,6 +12,7 @@ from tests.annotate.browser import Annotator
 from tests.annotate.servers import unique
 from tests.builders import labelling, session
 
+DISPLAY = "button => getComputedStyle(button).display"
 HOVER_TEXT = """button => {
     const {whiteSpace, height, lineHeight} = getComputedStyle(button, "::before");
     return {whiteSpace, lines: Math.floor(parseFloat(height) / parseFloat(lineHeight))};
@@ -55,11 +56,17 @@ def test_a_suggestion_is_corrected_and_a_task_skipped(qads, stock_server, person
     person.button(3, "A0").hover()
     page, hover = person.page, person.button(3, "A0").evaluate(HOVER_TEXT)
     assert hover["whiteSpace"] == "normal" and hover["lines"] > 1
-    assert page.locator("button[aria-label=Reset]").evaluate("button => getComputedStyle(button).display") == "none"
+    assert page.locator("button[aria-label=Reset]").evaluate(DISPLAY) == "none"
     for scheme in "dark", "light":
         page.evaluate("scheme => document.documentElement.dataset.colorScheme = scheme", scheme)
         assert min(map(contrast, page.locator(".qa .r0 input").all())) >= 4.5
     person.submit()
+    assert person.next_task() == "s2"
+    page.get_by_test_id("prev-task").click()
+    assert person.next_task() == "s1"
+    page.get_by_test_id("bottombar-update-button").wait_for()
+    assert page.get_by_test_id("bottombar-skip-button").evaluate(DISPLAY) == "none"
+    page.get_by_test_id("next-task").click()
     assert person.next_task() == "s2"
     person.skip()
     person.leave()

@@ -3,6 +3,7 @@ import socket
 import sqlite3
 import threading
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
@@ -124,3 +125,8 @@ def test_serve_refuses_before_the_long_start(qads, monkeypatch, tmp_path, conten
     with socket.create_server(("127.0.0.1", 0)) as busy:
         assert cause in qads("annotate", "serve", file, "--port", busy.getsockname()[1], status=1).stderr
     assert not (tmp_path / "studio").exists()
+
+
+def test_serve_names_the_pythons_that_label_studio_runs_on(qads, monkeypatch):
+    monkeypatch.setattr("qads.annotate.studio.server.sys", SimpleNamespace(version_info=(3, 14, 0)))
+    assert "cannot start on Python 3.14; install qads under Python 3.11" in qads("annotate", "serve", status=1).stderr
