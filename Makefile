@@ -38,6 +38,7 @@ browser: .venv/dev-installed
 # The speed targets. These two need the corpora in ../shared/data.
 bench: .venv/dev-installed
 	$(BIN)/python -m benchmarks.pairs
+	$(BIN)/python -m benchmarks.pipeline
 	$(BIN)/python -m benchmarks.matching speed
 	$(BIN)/python -m benchmarks.segmenting speed
 	$(BIN)/python -m benchmarks.agreement speed

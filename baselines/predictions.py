@@ -108,7 +108,8 @@ def _predict_quickly(model: Model[Any], batch: Sequence[Record | QuickSession]) 
         return _predict_lines(model, False, [r.in_full() if isinstance(r, QuickSession) else r for r in batch])
     counts = PredictionCounts(written=len(sessions))
     for session, labelling in zip(sessions, model.label(sessions, False), strict=True):
-        session.prediction = QuickLabelling(**vars(labelling) | {"by": model.name})
+        session.prediction = QuickLabelling(**vars(labelling))
+        session.prediction.by = model.name
         counts.without_question += "Q" not in session.prediction.tags
     return b"".join(session.line() for session in sessions), counts
 

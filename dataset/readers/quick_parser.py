@@ -55,8 +55,13 @@ class QuickSession(_Part, kw_only=True):
     prediction: QuickLabelling | None = None
     meta: dict[str, Any] = field(default_factory=dict)
 
-    texts = Session.texts
-    roles = Session.roles
+    @property
+    def texts(self) -> list[str]:
+        return [turn.text for turn in self.turns]
+
+    @property
+    def roles(self) -> list[str]:
+        return [turn.role for turn in self.turns]
 
     @property
     def labellings(self) -> list[QuickLabelling]:
@@ -102,7 +107,7 @@ def _are_valid(labellings: list[QuickLabelling], session: QuickSession) -> bool:
 
 def _meta_is_shallow(session: QuickSession, labellings: list[QuickLabelling]) -> bool:
     """msgspec reads deeper `meta` than can be written. Inside a few lists, orjson gives up before pydantic does."""
-    found: Any = [turn.meta for turn in session.turns if turn.meta] + [part.meta for part in (session, *labellings)]
+    found = [session.meta] + [part.meta for part in labellings] + [turn.meta for turn in session.turns if turn.meta]
     if not any(found):
         return True
     try:

@@ -12,7 +12,7 @@ from qads.annotate.gold.adjudicate import Outcomes, outcome
 from qads.baselines.evaluation_report import Evaluation
 from qads.dataset.io.reports import Table
 from qads.dataset.metrics.statistics import CorpusStats
-from qads.dataset.splits.writer import SplitReport
+from qads.dataset.splits.report import SplitReport
 from qads.exports.release.privacy import PrivacyCheck
 from qads.schemas import meta
 from qads.schemas.records import Record
