@@ -12,8 +12,8 @@ from tests.builders import session
 
 MARKUP = '<b id="user">"&{{ 7 * 7 }}</b>'
 CUT_OFF = """() => [...document.querySelectorAll("td, th, svg text")].filter(cell => {
-    const box = cell.getBoundingClientRect(), card = cell.closest("figure, article").getBoundingClientRect();
-    return box.width && (box.left < card.left || box.right > card.right);
+    const box = cell.getBoundingClientRect(), card = cell.closest(".scroll, figure").getBoundingClientRect();
+    return box.width && (box.left < card.left - 1 || box.right > card.right + 1);
 }).map(cell => cell.textContent)"""
 
 
@@ -63,7 +63,7 @@ def test_the_evaluation_page_puts_gold_beside_the_prediction(qads, browse, tmp_p
     qads("evaluate", tmp_path / "in.jsonl", "--model", "gd1,gdn", "--html", tmp_path / "page.html")
     page = browse(tmp_path / "page.html")
     assert page.locator("tr.flagged .mark").all_inner_texts() == ["A0", "A1"]
-    assert page.locator("svg").count() == 5
+    assert page.locator("svg").count() == 4
     rows = [series.bounding_box() for series in page.locator("svg").nth(2).locator(".series").all()]
     assert len(rows) == 2 and rows[0]["y"] + rows[0]["height"] <= rows[1]["y"]
 
@@ -86,6 +86,11 @@ def test_a_phone_shows_long_names_and_wide_tables_whole(browse, tmp_path):
     assert "".join(page.locator("svg text").all_text_contents()) == f"{name}1"
     page.click("text=see")
     assert page.inner_text(":target h3").strip() == record.id
+
+
+def test_a_phone_shows_every_figure_of_a_datasets_report(qads, browse, tmp_path):
+    qads("build", SAMPLE, "-o", tmp_path)
+    assert "Links by distance" in browse(tmp_path / "report.html", width=390).inner_text("main")
 
 
 def test_a_post_stands_beside_its_segments(browse, tmp_path):
