@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -19,9 +20,9 @@ _FORMATS = "jsonl", "csv", "xlsx", "html", "dify", "fastgpt", "ragflow", "maxkb"
 
 
 @click.command("faq")
-@click.option("-o", "--output", metavar="OUT", help="A .jsonl, .csv or .xlsx file. [default: standard output]")
+@click.option("-o", "--output", metavar="OUT", help="A .jsonl, .csv, .xlsx or .html file. [default: standard output]")
 @click.option("--to", type=click.Choice(_FORMATS, case_sensitive=False), help="Format. [default: by OUT's extension]")
-@options.html
+@click.option("--html", metavar="FILE", help="Also write an offline page to search, with the source dialogues.")
 @click.option("--gaps", metavar="FILE", help="Write the frequent questions with no usable answer: .jsonl or .csv.")
 @click.option("--edits", metavar="WORKBOOK", help="Keep what a person changed in this workbook. [default: OUT, if one]")
 @click.option("--asker", multiple=True, metavar="ROLE", help="The customers' role; may be repeated.")
@@ -58,7 +59,11 @@ def command(
     from qads.exports.faq.build import build_faq
     from qads.exports.faq.formats import Output
 
+    read = {source.path.resolve() for source in records.inputs if source.path}
+    if clash := next((name for name in (output, html, gaps) if name and Path(name).resolve() in read), None):
+        raise UsageError(f"{clash} holds the chats, which a FAQ would replace; choose another name")
     entries_output = Output(output, to, edits)
+    entries_output.check_grouping(how["by"])
     gaps_output = Output(gaps) if gaps else None
     if gaps_output and gaps_output.to not in ("jsonl", "csv"):
         raise UsageError("--gaps writes a .jsonl or a .csv file; the workbook and the page have the gaps already")
@@ -75,6 +80,11 @@ def command(
         if gaps_output:
             gaps_output.write(replace(faq, entries=faq.gaps))
     note(f"{faq} {tally}")
+    edited = sum(entry.edited for entry in faq.entries)
+    if edited or faq.removed:
+        note(f"Kept from the workbook: {edited:,} edited or added, {len(faq.removed):,} struck out.")
+    if not faq.entries and faq.dropped["of no use to others"]:
+        note("--keep-all keeps the pairs that seem of no use to others.")
     if faq.gaps and not gaps:
         listed = "; ".join(f"{' '.join(gap.question.split())[:60]} ({gap.count})" for gap in faq.gaps[:_GAPS_SHOWN])
-        note(f"Often asked with no usable answer: {listed}. --gaps FILE lists all {len(faq.gaps):,}.")
+        note(f"Often asked with no usable answer: {listed}. --gaps FILE writes them ({len(faq.gaps):,}).")

@@ -1,5 +1,6 @@
 """`qads faq`: label, trim, score, group and rank."""
 
+import json
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -23,8 +24,9 @@ from qads.dataset.readers.corpus import as_records, only_sessions
 from qads.exports.faq import grouping
 from qads.exports.faq.entries import Entry, entry_of, gap_of
 from qads.exports.faq.faq import Faq
-from qads.exports.faq.questions import Question, asker_roles, questions_in, split_questions
+from qads.exports.faq.questions import Question, questions_in, split_questions
 from qads.exports.faq.rewriting import Rewriter
+from qads.exports.faq.sides import Sides
 from qads.exports.faq.stock_phrases import learn_trimmer
 from qads.exports.faq.usability import Usability
 from qads.exports.faq.vectors import SentenceEncoder, answer_vectors, term_vectors
@@ -41,6 +43,7 @@ _MIN_GENERALITY = 0.3
 _MIN_GAP_COUNT = 2
 _SAMPLE_SESSIONS = 3000
 _BATCH_SESSIONS = 500
+_ENDLESS_TURNS = 200
 
 
 def build_faq(
@@ -110,43 +113,51 @@ class Builder:
     def _min_usability(self) -> float:
         return 0 if self.keep_all else MIN_USABILITY
 
-    def _sessions(self, spool: Spool, numbers: Iterable[int]) -> Iterator[tuple[Session, Labelling, set[str]]]:
+    def _sessions(self, spool: Spool, numbers: Iterable[int]) -> Iterator[tuple[Session, Labelling]]:
         for number in numbers:
             session = cast(Session, spool.record(number))
             labelling = cast(Labelling, LabelSources().choose(session))
             self._lines[session.id] = number
-            yield session, labelling, asker_roles(session, labelling, self.askers)
+            yield session, labelling
 
     def _questions(self, spool: Spool) -> Iterator[Question]:
-        trimmer = learn_trimmer(self._sessions(spool, range(0, len(spool), len(spool) // _SAMPLE_SESSIONS + 1)))
+        sample = partial(self._sessions, spool, range(0, len(spool), len(spool) // _SAMPLE_SESSIONS + 1))
+        sides = Sides(self.askers, sample())
+        trimmer = learn_trimmer((*labelled, sides.askers(*labelled)) for labelled in sample())
         segmenter = load_model("segmenter")
         sessions = self._sessions(spool, tracked(range(len(spool)), "Trimming", len(spool)))
-        roles: set[str] = set()
-        without_field, cleaned = 0, False
+        spellings: dict[str, str] = {}
+        without_field, cleaned, turns, endless_turns = 0, False, 0, 0
         while batch := list(islice(sessions, _BATCH_SESSIONS)):
             questions = []
-            for session, labelling, askers in batch:
-                roles.update(session.roles if self.askers else ())
-                value = session.meta.get(self.by) if self.by else ""
-                without_field += value is None
+            for session, labelling in batch:
+                group = _group_of(session, self.by) if self.by else ""
+                without_field += bool(self.by and not group)
+                turns += len(session.turns)
+                endless_turns += len(session.turns) * _is_endless(session)
                 cleaned |= meta.CLEANING.get(session) is not None
-                for question in questions_in(session, labelling, askers, trimmer, self.keep_all):
-                    question.group = "" if value is None else str(value)
+                for question in questions_in(
+                    session, labelling, sides.askers(session, labelling), trimmer, self.keep_all
+                ):
+                    question.group = spellings.setdefault(group.casefold(), group)
                     questions.append(question)
             questions = list(split_questions(questions, segmenter))
             self.usability.score(questions)
             yield from questions
-        if self.askers and roles and not roles.intersection(self.askers):
-            raise DataError(
-                f"no turn has the role {' or '.join(self.askers)}; some roles: {', '.join(sorted(roles)[:10])}"
-            )
+        sides.check()
         if without_field and without_field == len(spool):
             fields = ", ".join(spool.record(0).meta) or "none"
             raise DataError(f"no record has meta.{self.by} to keep apart by; the first record's meta fields: {fields}")
         if len(spool) and not cleaned:
             log.warning("these chats were never cleaned, so the FAQ may hold personal details; run `qads clean` first")
         if without_field:
-            log.warning("%d records have no meta.%s, and are taken together", without_field, self.by)
+            log.warning("meta.%s is missing in %d of the records, which are taken together", self.by, without_field)
+        if 2 * endless_turns > turns:
+            log.warning(
+                "most turns are in sessions of %d turns or more, and a question counts once a session; "
+                "give --gap 6 when you import or clean the export, to cut it at pauses of 6 hours",
+                _ENDLESS_TURNS,
+            )
 
     def _ranked(self, questions: list[Question], sessions: int) -> Faq:
         entries: list[Entry] = []
@@ -179,6 +190,26 @@ class Builder:
             for number, askings in zip(grouping.cluster(vectors, answers, self.threshold).tolist(), rows):
                 groups[number] += askings
             yield from groups.values()
+
+
+def _group_of(session: Session, field: str) -> str:
+    """The text of a `meta` field, whose name may be in any letter case."""
+    alike = (value for name, value in session.meta.items() if name.casefold() == field.casefold())
+    return _as_text(session.meta.get(field, next(alike, None)))
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, list):  # Tags, in any order.
+        return ", ".join(sorted(map(_as_text, value)))
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if value is None or isinstance(value, str):
+        return " ".join((value or "").split())
+    return json.dumps(value, ensure_ascii=False, sort_keys=True)
+
+
+def _is_endless(session: Session) -> bool:
+    return len(session.turns) >= _ENDLESS_TURNS and not session.gold and meta.TIME.name in (session.turns[0].meta or ())
 
 
 def _labelled_lines(matcher: Model[Any], batch: Sequence[Record]) -> list[bytes]:

@@ -65,6 +65,23 @@ def test_no_cell_is_a_formula(tmp_path, to):
     assert "=1+1" in "".join(rows[-1]) and not any(cell.startswith(("=", "@")) for cell in rows[-1])
 
 
+@pytest.mark.parametrize("to", ["dify", "fastgpt", "ragflow", "maxkb", "sentence-transformers"])
+def test_a_file_with_no_column_for_the_group_names_it_in_the_question(tmp_path, to):
+    path, *_ = written(tmp_path, to, Entry(id="1", question="Is it waterproof?", answer="No.", group="Watch"))
+    assert "[Watch] Is it waterproof?" in path.read_text(encoding="utf-8")
+
+
+def test_csv_keeps_the_original_and_the_notes(tmp_path):
+    original = {"question": "and it?", "answer": "no"}
+    entry = Entry(id="1", question="Q?", answer="No.", original=original, rewritten_by="llm:m", notes={"Owner": "Kim"})
+    assert written(tmp_path, "csv", entry)[1][1][-3:] == ["llm:m", "and it?\nno", "Kim"]
+
+
+def test_a_faq_never_replaces_its_chats(qads, tmp_path):
+    write_records(chats(DELIVERY), source := tmp_path / "in.jsonl")
+    assert "holds the chats" in qads("faq", source, "-o", source, status=2).stderr
+
+
 def test_a_wrong_name_is_refused_and_the_gaps_get_a_file(qads, tmp_path):
     write_records([chat(n, ["Do you ship to Norway?"], "Q") for n in range(2)], source := tmp_path / "in.jsonl")
     assert "writes a .csv file" in qads("faq", source, "--to", "dify", "-o", tmp_path / "a.jsonl", status=2).stderr

@@ -5,7 +5,7 @@ from openpyxl.styles import Font
 from qads.exports import build_faq, write_faq
 from qads.exports.faq.formats import Output
 from qads.schemas import DataError, UsageError
-from tests.exports.faq.chats import DELIVERY, GIFT_CARD, PASSWORD, chats
+from tests.exports.faq.chats import DELIVERY, GIFT_CARD, PASSWORD, chat, chats
 
 
 @pytest.fixture
@@ -66,6 +66,48 @@ def test_edits_notes_and_own_rows_outlast_new_chats(path):
 def test_an_untouched_entry_follows_the_chats(path):
     newer = DELIVERY[0], "Standard delivery takes 2 working days."
     assert [(entry.answer, entry.edited) for entry in next_run(path, newer).values()] == [(newer[1], False)]
+
+
+def test_the_loss_of_untouched_entries_is_pointed_out(path, caplog):
+    next_run(path, DELIVERY)
+    assert "no longer give 2 of the 3 unedited entries" in caplog.text
+
+
+def test_an_answer_typed_beside_a_gap_makes_an_entry(tmp_path):
+    path = tmp_path / "faq.xlsx"
+    faq = build_faq([chat(number, ["Do you ship to Norway?"], "Q") for number in range(3)])
+    write_faq(faq, path)
+    book = openpyxl.load_workbook(path)
+    book["gaps"]["B2"] = "Yes, in a week."
+    book.save(path)
+    for _ in range(2):
+        write_faq(faq, path)
+        now = Output(None, edits=path).with_edits(faq)
+        assert [(entry.answer, entry.count) for entry in now.entries] == [("Yes, in a week.", 3)] and not now.gaps
+
+
+def test_edits_are_refused_under_another_grouping(tmp_path):
+    path, sessions = tmp_path / "faq.xlsx", [chat(1, DELIVERY, brand="Kiln")]
+    write_faq(build_faq(sessions), path)
+    write_faq(build_faq(sessions, by="brand"), path)
+    edit(path, DELIVERY[0], lambda sheet, row: setattr(row[3], "value", "x"))
+    with pytest.raises(UsageError, match="run with --by brand again"):
+        write_faq(build_faq(sessions), tmp_path / "dify.csv", to="dify", edits=path)
+
+
+def test_a_workbook_with_a_sheet_of_ones_own_is_read_but_not_replaced(path, tmp_path):
+    edit(path, DELIVERY[0], lambda sheet, row: sheet.parent.create_sheet("To do"))
+    with pytest.raises(DataError, match='"To do" of your own'):
+        next_run(path, DELIVERY)
+    assert write_faq(build_faq(chats(DELIVERY)), tmp_path / "new.xlsx", edits=path).written["entries"] == 1
+
+
+def test_an_answer_too_long_for_a_cell_is_cut_in_the_workbook_alone(tmp_path):
+    faq = build_faq(chats(DELIVERY))
+    faq.entries[0].answer = answer = "word " * 7000
+    write_faq(faq, path := tmp_path / "faq.xlsx")
+    assert openpyxl.load_workbook(path)["FAQ"]["C2"].value.endswith("[cut short]")
+    assert Output(None, edits=path).with_edits(faq).entries[0].answer == answer
 
 
 def test_no_other_workbook_is_replaced(path, tmp_path):
