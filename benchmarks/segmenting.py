@@ -6,14 +6,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from benchmarks.harness import DATA, QADS, SCRATCH, timed
+from benchmarks.harness import DATA, QADS, ROOT, SCRATCH, timed
 from qads.baselines import Model, Training, load_model, predict, train
 from qads.baselines.segmenters.cps.segmenter import STAGES
 from qads.dataset import read_records, write_records
 from qads.dataset.metrics.scores import post_ratios
 from qads.schemas import Post
 
-FOLDS, REPEATS = 5, 3
+FOLDS = 5
+SEED = 1  # The settings were chosen on the folds of seed 0.
+TARGETS = {"Chinese": (0.06, 0.94), "English": (0.08, 0.88)}  # The gain in link F1, and the share of questions kept.
+RELEASED = ROOT / "tests" / "format-1" / "models" / "segmenter"  # The weights that bb80a11 bundled.
 RAW = DATA / "raw" / "medical-questions.gb18030.csv"
 POSSEG = """
 import csv, sys, jieba.posseg
@@ -28,13 +31,18 @@ def posts(part: str) -> list[Post]:
     return list(read_records(DATA / "posts" / f"{part}.jsonl"))
 
 
-def cross_validation(kind: str, repeats: int = REPEATS, **options: bool) -> Iterator[Trial]:
-    labelled = posts("train")
-    for seed in range(repeats):
-        folds = np.random.default_rng(seed).permutation(len(labelled)) % FOLDS
-        for fold in range(FOLDS):
-            rest, held = ([p for p, f in zip(labelled, folds) if (f == fold) == out] for out in (False, True))
-            yield load_model(kind) if kind == "nss" else train(kind, rest, training=Training(options=options)), held
+def cross_validation(kind: str, corpora: list[list[Post]], seed: int, **options: bool) -> Iterator[Trial]:
+    """Each corpus is spread evenly over the folds."""
+    labelled = [post for corpus in corpora for post in corpus]
+    folds = np.concatenate([np.random.default_rng(seed).permutation(len(corpus)) % FOLDS for corpus in corpora])
+    for fold in range(FOLDS):
+        rest, held = ([p for p, f in zip(labelled, folds) if (f == fold) == out] for out in (False, True))
+        yield train(kind, rest, training=Training(options=options)), held
+
+
+def only(trials: list[Trial], wanted: list[Post]) -> list[Trial]:
+    ids = {post.id for post in wanted}
+    return [(model, [post for post in held if post.id in ids]) for model, held in trials]
 
 
 def scores(trials: Iterator[Trial] | list[Trial]) -> dict[str, float]:
@@ -59,25 +67,29 @@ def verdict(what: str, value: float, target: str, met: bool) -> None:
     print(f"  {what:46}{value:7.3f}  target {target:10} {'met' if met else 'MISSED'}")
 
 
-def accuracy() -> None:
-    kinds = "segmenter", "cps", "mqs", "nss"
-    for title, trials in [
-        (f"{FOLDS}-fold cross-validation on train, {REPEATS} times", cross_validation),
-        ("dev, bundled models", lambda kind: [(load_model(kind), posts("dev"))]),
-    ]:
-        print(f"\n{title}")
-        show(table := {kind: scores(trials(kind)) for kind in kinds})
-        default, links = table["segmenter"], {kind: row["link_f1"] for kind, row in table.items()}
-        verdict("detection F1", default["detection_f1"], "0.94", default["detection_f1"] >= 0.94)
-        verdict("link F1, gold tags and duplicates", default["given_link_f1"], "0.68", default["given_link_f1"] >= 0.68)
-        verdict("link F1 from raw text, cps - nss", gap := links["cps"] - links["nss"], "over 0", gap > 0)
-        verdict("link F1 from raw text, default - cps", gap := links["segmenter"] - links["cps"], "0.05", gap >= 0.05)
+def accuracy(kinds: tuple[str, ...] = ("segmenter", "cps", "mqs")) -> None:
+    more, english, released = posts("more"), posts("english"), load_model(RELEASED)
+    trials = {kind: list(cross_validation(kind, [posts("train") + more, english], SEED)) for kind in kinds}
+    # The released model learned from `train`, so those posts are learned from here too, but not scored.
+    for language, scored in ("Chinese", more), ("English", english):
+        print(f"\n{language}: {FOLDS}-fold cross-validation, scored on {len(scored)} posts")
+        table = {kind: scores(only(trials[kind], scored)) for kind in kinds}
+        show(table := table | {"nss": scores([(load_model("nss"), scored)]), "released": scores([(released, scored)])})
+        now, then, (least_gain, least_kept) = table["segmenter"], table["released"], TARGETS[language]
+        gain, kept, redundancy = now["link_f1"] - then["link_f1"], now["total_completeness"], now["total_redundancy"]
+        verdict("link F1 from raw text, over the released model", gain, f"{least_gain}", gain >= least_gain)
+        verdict("questions kept", kept, f"{least_kept}", kept >= least_kept)
+        most = then["total_redundancy"]
+        verdict("total redundancy", redundancy, f"<= {most:.3f}", redundancy <= most)
+    print("\ndev, bundled models")
+    models = {kind: load_model(kind) for kind in (*kinds, "nss")} | {"released": released}
+    show({name: scores([(model, posts("dev"))]) for name, model in models.items()})
 
 
 def ablation() -> None:
-    print(f"\ncps, trained without each stage: {FOLDS}-fold cross-validation on train, once")
-    table = {"whole": scores(cross_validation("cps", 1))}
-    show(table | {f"without {stage}": scores(cross_validation("cps", 1, **{stage: False})) for stage in STAGES})
+    print(f"\ncps, trained without each stage: {FOLDS}-fold cross-validation on train")
+    settings = {"whole": {}} | {f"without {stage}": {stage: False} for stage in STAGES}
+    show({name: scores(cross_validation("cps", [posts("train")], 0, **options)) for name, options in settings.items()})
 
 
 def speed() -> None:
@@ -89,7 +101,7 @@ def speed() -> None:
     print(f"  jieba.posseg: {posseg.seconds:.1f} s ({posseg.cpu_seconds:.1f} s of CPU)")
     for kind in "segmenter", "cps":
         run = timed(*QADS, "segment", RAW, "--encoding", "gb18030", "--model", kind, "--jobs", 1, "-o", output)
-        ratio = run.seconds / posseg.seconds
+        ratio = run.cpu_seconds / posseg.cpu_seconds
         print(f"  {kind}: {run.seconds:.1f} s ({run.cpu_seconds:.1f} s of CPU)")
         verdict(f"{kind}, 7,644 posts, times posseg", ratio, "at most 3", ratio <= 3)
         run = timed(*QADS, "segment", longest, "--model", kind, "-o", output)

@@ -3,7 +3,6 @@
 scikit-learn fits both and numpy applies them, so that stored weights outlive its versions.
 """
 
-import warnings
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
@@ -15,7 +14,8 @@ from qads.baselines.segmenters.linear import Linear, fit_scaler, sigmoid, standa
 from qads.dataset.arrays import Bools, Floats, Ints
 
 _ROWS_FOR_MLP = 1_000
-_HIDDEN_UNITS = 96
+_HIDDEN_UNITS = 128
+_SNAPSHOTS_PER_EPOCH = 3
 
 
 class Ngrams(NamedTuple):
@@ -42,15 +42,19 @@ class Mlp(NamedTuple):
 
     @classmethod
     def fit(cls, rows: Floats, labels: Bools, epochs: int, seed: int) -> Self:
-        from sklearn.exceptions import ConvergenceWarning
+        """With stochastic weight averaging: the weights are the mean of snapshots from the second half of training."""
         from sklearn.neural_network import MLPClassifier
         from threadpoolctl import threadpool_limits
 
-        mlp = MLPClassifier((_HIDDEN_UNITS,), alpha=1, batch_size=128, max_iter=epochs, random_state=seed % 2**32)
-        with threadpool_limits(1), warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)  # Stopping early is its regularisation.
-            mlp.fit(rows.astype(np.float32), labels)
-        return cls(*(np.vstack(layer).astype(np.float16).astype(float) for layer in zip(mlp.coefs_, mlp.intercepts_)))
+        random, rows, snapshots = np.random.RandomState(seed % 2**32), rows.astype(np.float32), []
+        mlp = MLPClassifier((_HIDDEN_UNITS,), alpha=0.35, batch_size=128, learning_rate_init=0.003, random_state=random)
+        with threadpool_limits(1):
+            for _ in range(epochs):
+                for part in np.array_split(random.permutation(len(rows)), _SNAPSHOTS_PER_EPOCH):
+                    mlp.partial_fit(rows[part], labels[part], classes=[False, True])
+                    snapshots.append([np.vstack(layer) for layer in zip(mlp.coefs_, mlp.intercepts_)])
+        means = (np.mean(layer, axis=0) for layer in zip(*snapshots[len(snapshots) // 2 :]))
+        return cls(*(layer.astype(np.float16).astype(float) for layer in means))
 
     def logits(self, rows: Floats) -> Floats:
         hidden = np.maximum(rows @ self.hidden[:-1] + self.hidden[-1], 0)

@@ -10,6 +10,7 @@ from qads.baselines.model import Arrays
 from qads.baselines.segmenters.learned.classifier import Classifier, Examples, Ngrams
 from qads.baselines.segmenters.learned.features.post import PostFeatures, as_matrix
 from qads.baselines.segmenters.learned.features.tags import tag_features, wider_tag_features
+from qads.baselines.segmenters.learned.thresholds import thresholds_for
 from qads.dataset.arrays import Floats
 from qads.schemas.records import Labelling
 from qads.schemas.rules import Tag
@@ -17,10 +18,8 @@ from qads.schemas.rules import Tag
 _LANGUAGES = ("chinese", "english")
 _CLAUSES_TO_LEARN_A_LANGUAGE = 100
 _RULE_CONFIDENCE = 0.9
-# Losing a question is worse than adding one. But most doubtful English ones are pleas, as in "Can you help?".
-CHINESE_THRESHOLD, ENGLISH_THRESHOLD = 0.4, 0.65
-# People post in order to ask, so a doubtful question counts where there is no better one.
-ONLY_QUESTION_THRESHOLD, _ONLY_QUESTION_CONFIDENCE = 0.15, 0.8
+# A post's only question is surer than its wording says. At its own probability, no context would be linked to it.
+_ONLY_QUESTION_CONFIDENCE = 0.8
 
 
 class Detector(NamedTuple):
@@ -35,7 +34,7 @@ class Detector(NamedTuple):
         seen = Counter(clause.lexicon.name for post in posts for clause in post.clauses)
         return cls(
             Classifier.fit(examples, tags == "Q", C=0.03, epochs=12, seed=seed),
-            Classifier.fit(examples, tags == "O", C=0.05, epochs=12, seed=seed),
+            Classifier.fit(examples, tags == "O", C=0.05, epochs=8, seed=seed),
             frozenset(name for name in seen if seen[name] >= _CLAUSES_TO_LEARN_A_LANGUAGE),
         )
 
@@ -46,11 +45,11 @@ class Detector(NamedTuple):
         pleasantry = _mean_of_copies(post, self.pleasantry.probabilities(examples))
         context = (1 - question - pleasantry).clip(0)
         learned = np.array([clause.lexicon.name in self.languages for clause in post.clauses])
-        threshold = np.where(post.is_english, ENGLISH_THRESHOLD, CHINESE_THRESHOLD)
-        tags = np.where(question > threshold, "Q", np.where(pleasantry > context, "O", "C"))
+        thresholds = thresholds_for(post)
+        tags = np.where(question > thresholds.question, "Q", np.where(pleasantry > context, "O", "C"))
         tags = np.where(learned, tags, post.rule_tags)
         if "Q" not in tags:
-            doubtful = learned & ((question > ONLY_QUESTION_THRESHOLD) | (post.rule_tags == "Q"))
+            doubtful = learned & ((question > thresholds.only_question) | (post.rule_tags == "Q"))
             if doubtful.any():
                 best = np.where(doubtful, question, -1).argmax()
                 tags[best], question[best] = "Q", max(question[best], _ONLY_QUESTION_CONFIDENCE)

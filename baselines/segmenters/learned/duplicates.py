@@ -17,6 +17,7 @@ from qads.baselines.segmenters.learned.features.duplicates import (
     wider_pair_features,
 )
 from qads.baselines.segmenters.learned.features.post import PostFeatures, as_matrix
+from qads.baselines.segmenters.learned.thresholds import thresholds_for
 from qads.baselines.segmenters.linear import Linear, sigmoid
 from qads.baselines.segmenters.similarity import drop_duplicates
 from qads.dataset.arrays import Floats, Ints
@@ -24,8 +25,8 @@ from qads.dataset.labels.segments import kept_clauses
 from qads.schemas.records import Labelling
 from qads.schemas.rules import Link, Tag
 
-# Higher for questions, since losing one is worse than repeating one.
-QUESTION_THRESHOLD, CONTEXT_THRESHOLD = 0.7, 0.5
+# Of two duplicates, the one that is more surely tagged is kept, other things being equal.
+_CONFIDENCE_WEIGHT = 3
 # Two contexts with less in common are not compared, and nor are clauses farther apart, unless one is in the title.
 _LEAST_COSINE, _FARTHEST = 0.15, 60
 
@@ -45,24 +46,26 @@ class DuplicateFinder(NamedTuple):
             differences.append((clauses[kept] - clauses)[kept != post.position])
         better = np.vstack(differences)
         return cls(
-            Classifier.fit(examples, np.concatenate(labels), C=0.03, epochs=30, seed=seed),
+            Classifier.fit(examples, np.concatenate(labels), C=0.03, epochs=14, seed=seed),
             Linear.fit(np.vstack([better, -better]), np.repeat([True, False], len(better)), C=1),
         )
 
-    def find(self, post: PostFeatures, tags: Sequence[Tag | None]) -> tuple[list[Link], Floats]:
-        """The duplicates, and for each clause the probability that it is rightly kept."""
+    def find(self, post: PostFeatures, tags: Sequence[Tag | None], confidence: Floats) -> tuple[list[Link], Floats]:
+        """The duplicates, and `confidence` in each clause's tag times the probability that it is rightly kept."""
         first, second = _pairs(post, tags)
         if not len(first):
-            return [], np.ones(len(tags))
+            return [], confidence
         same = np.zeros((len(tags), len(tags)))
         probabilities = self.classifier.probabilities(_examples(post, tags, first, second))
         reworded = [tags[i] == "Q" and _ask_alike(post.clauses[i], post.clauses[j]) for i, j in zip(first, second)]
         same[first, second] = same[second, first] = np.maximum(probabilities, reworded)
-        margin = same - np.where(np.array(tags) == "Q", QUESTION_THRESHOLD, CONTEXT_THRESHOLD)
-        priority = self.ranker.logits(_keep_rows(post, tags)).round(6)
+        thresholds = thresholds_for(post)
+        margin = same - np.where(np.array(tags) == "Q", thresholds.duplicate_question, thresholds.duplicate_context)
+        priority = self.ranker.logits(_keep_rows(post, tags)) + _CONFIDENCE_WEIGHT * np.log(confidence.clip(1e-6))
+        priority = priority.round(6)
         # A clause that is kept though it is over the threshold asks something else, and is not in doubt.
-        confidence = 1 - (same * (margin <= 0) * sigmoid(priority - priority[:, None])).max(axis=1)
-        return drop_duplicates(post.clauses, tags, margin, 0, priority.tolist()), confidence
+        rightly_kept = 1 - (same * (margin <= 0) * sigmoid(priority - priority[:, None])).max(axis=1)
+        return drop_duplicates(post.clauses, tags, margin, 0, priority.tolist()), confidence * rightly_kept
 
     def arrays(self) -> Arrays:
         return {**self.classifier.arrays("duplicate"), **self.ranker.arrays("keep")}

@@ -10,15 +10,12 @@ from qads.baselines.segmenters.learned.classifier import Classifier, Examples, N
 from qads.baselines.segmenters.learned.features.links import TaggedPost, link_features
 from qads.baselines.segmenters.learned.features.post import PostFeatures, as_matrix
 from qads.baselines.segmenters.learned.features.wider_links import wider_link_features
+from qads.baselines.segmenters.learned.thresholds import thresholds_for
 from qads.baselines.segmenters.similarity import stand_apart
 from qads.dataset.arrays import Bools, Floats, Ints
 from qads.schemas.records import Labelling
 from qads.schemas.rules import Link
 
-# The F1-optimal threshold is about half the best F1.
-THRESHOLD = 0.28
-# Two questions in one segment undo the point of segmenting, so that takes more.
-QUESTION_THRESHOLD = 0.4
 # Only the opening clauses of a post are linked over a longer distance. It bounds time and memory.
 _FARTHEST, _OPENING = 60, 10
 
@@ -33,20 +30,20 @@ class Linker(NamedTuple):
             (source, target), links = _candidates(gold), set(gold.links)
             examples.append(_examples(TaggedPost(post, gold), source, target))
             labels += [link in links for link in zip(source.tolist(), target.tolist())]
-        return cls(Classifier.fit(examples, np.array(labels), C=0.01, epochs=8, seed=seed))
+        return cls(Classifier.fit(examples, np.array(labels), C=0.01, epochs=7, seed=seed))
 
     def link(self, post: PostFeatures, labelling: Labelling, confidence: Floats) -> tuple[list[Link], list[float]]:
         """The links, and each clause's score. `confidence` is the probability that it was rightly tagged and kept."""
         source, target = _candidates(labelling)
         if not len(source):
             return [], confidence.round(3).tolist()
-        tagged = TaggedPost(post, labelling)
+        tagged, thresholds = TaggedPost(post, labelling), thresholds_for(post)
         probabilities = self.classifier.probabilities(_examples(tagged, source, target))
-        taken = probabilities * confidence[source] * confidence[target] > THRESHOLD
+        taken = probabilities * confidence[source] * confidence[target] > thresholds.link
         for row in np.flatnonzero(taken & tagged.is_question[source]):
             earlier, later = post.clauses[source[row]], post.clauses[target[row]]
             apart = post.learned_cue["changes_subject"][target[row]] or stand_apart(earlier, later)
-            taken[row] = probabilities[row] > QUESTION_THRESHOLD and not apart
+            taken[row] = probabilities[row] > thresholds.question_link and not apart
         links = zip(source[taken].tolist(), target[taken].tolist())
         weights = dict(zip(links, probabilities[taken].tolist()))
         return top_links(weights), clause_scores(confidence, source, probabilities, taken)

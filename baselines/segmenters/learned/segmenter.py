@@ -34,8 +34,8 @@ class LearnedSegmenter(Segmenter):
             labelling = Labelling(tags=given.tags, duplicates=given.duplicates or [])
         else:
             tags, confidence = self._detector.tag(features)
-            duplicates, rightly_kept = self._duplicates.find(features, tags)
-            labelling, confidence = Labelling(tags=[*tags], duplicates=duplicates), confidence * rightly_kept
+            duplicates, confidence = self._duplicates.find(features, tags, confidence)
+            labelling = Labelling(tags=[*tags], duplicates=duplicates)
         labelling.links, labelling.scores = self._linker.link(features, labelling, confidence)
         return labelling
 
