@@ -66,7 +66,8 @@ def command(
         _segment_text(text or "", segmenter, output)
         return
     counts = write_predictions(records, output, segmenter, use_gold=gold_tags, workers=workers)
-    note(f"Segmented {several(counts.written, 'posts')} with {segmenter.name}.")
+    unlabelled = f" Wrote {counts.unlabelled:,} more with no prediction." if counts.unlabelled else ""
+    note(f"Segmented {several(counts.written - counts.unlabelled, 'posts')} with {segmenter.name}.{unlabelled}")
     if counts.without_question:
         note(f"{several(counts.without_question, 'posts')} gave no segment, as no question was found.")
 

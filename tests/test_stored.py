@@ -16,6 +16,7 @@ def assert_labels_as_stored(folder):
     records = list(read_records(STORED / f"{folder.name}.jsonl"))
     for then, now in zip(records, predict(records, load_model(folder)), strict=True):
         assert now.prediction.model_dump(exclude={"scores"}) == then.prediction.model_dump(exclude={"scores"})
+        assert getattr(now, "segments", None) == getattr(then, "segments", None)
         assert now.prediction.scores == pytest.approx(then.prediction.scores, abs=0.0011)
 
 

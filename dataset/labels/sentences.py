@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import takewhile
 
 from qads.dataset.labels.wording import PAUSES, STOPS, Wording, runs_on, units, wording_of
 
@@ -36,10 +37,14 @@ class SegmentWriter:
         background = self._background(statements, [*whole, *own], wording)
         leans = wording.matches("leans", asking) or not wording.topic(asking, ())
         topic = self._topic(earlier, [*background, *own], wording) if leans and not whole else ""
+        if start == 0 and background and not wording.space:
+            # What a title states before it asks stays ahead of the description's details.
+            told = list(takewhile(lambda index: self._stands_alone(index, wording), own[:-1]))
+            background, own = [*told, *background], own[len(told) :]
 
-        asks = any(wording.matches("direct", self._joined([index], wording)) for index in (start, question))
+        asks = any(wording.matches("direct", self._joined([index], wording)) for index in (own[0], question))
         sentences = [wording.closed(self._joined([index], wording), asks=True) for index in whole]
-        sentences.append(wording.closed(asking, asks=asks))
+        sentences.append(wording.closed(self._joined(own, wording), asks=asks))
         if topic:
             sentences[0] = topic + wording.after_topic + wording.space + sentences[0]
         if wording.space:
@@ -47,9 +52,14 @@ class SegmentWriter:
             sentences = [_capitalised(sentence) for sentence in sentences]
         elif background:
             # Chinese runs clauses together with commas, as English does not.
-            opening, ends = self._joined(background, wording), self._clauses[background[-1]].endswith(tuple(STOPS))
-            sentences.insert(0, wording.closed(opening) if ends else _without_mark(opening) + wording.comma)
+            opening = _without_mark(self._joined(background, wording))
+            ends = background[-1] > question or self._clauses[background[-1]].endswith(tuple(STOPS))
+            sentences.insert(0, wording.closed(opening) if ends else opening + wording.comma)
         return _without_stray_brackets(wording.space.join(sentences), wording)
+
+    def _stands_alone(self, clause: int, wording: Wording) -> bool:
+        needs_next = any(wording.matches(pattern, self._clauses[clause]) for pattern in ("dangling", "subordinate"))
+        return clause not in self._questions and not needs_next
 
     def _leads_into(self, clause: int, wording: Wording) -> bool:
         """Whether the clause before this one belongs to the same asking sentence."""
@@ -81,18 +91,25 @@ class SegmentWriter:
                 known |= self._units[best]
                 room -= self._lengths[best]
         for index in sorted(chosen, reverse=True):
-            if index + 1 not in chosen and wording.matches("dangling", self._clauses[index]):
+            # In Chinese, an "if" clause that comes last leads into the question.
+            leads = index == max(chosen) < asking[0] and not wording.space
+            leads = leads and not wording.matches("dangling", self._clauses[index])
+            if not (index + 1 in chosen or leads or self._stands_alone(index, wording)):
                 chosen.remove(index)
         return sorted(chosen)
 
     def _topic(self, earlier: Sequence[int], written: Sequence[int], wording: Wording) -> str:
         """The topic of an earlier question that adds most to the clauses that are written, if any adds enough."""
         known, best, most = set[str]().union(*(self._units[index] for index in written)), "", 0
+        has_statement = any(index not in self._questions for index in written)
         for index in earlier:
             topic = wording.topic(self._clauses[index], self._recurring)
-            new = len(_content(topic) - known)
-            if new > max(most, (1 - _KNOWN_TOPIC) * len(_content(topic))):
-                best, most = topic, new
+            new = _content(topic) - known
+            # Beside a statement, a topic is worth its awkwardness only if it names the subject of the post.
+            if has_statement and len(new & self._recurring) < (1 if wording.space else 3):
+                continue
+            if len(new) > max(most, (1 - _KNOWN_TOPIC) * len(_content(topic))):
+                best, most = topic, len(new)
         return best
 
     def _sentences(self, indices: Collection[int]) -> list[list[int]]:

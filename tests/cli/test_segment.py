@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -70,3 +73,11 @@ def test_posts_that_gave_nothing_are_counted(qads, tmp_path):
     write_records([Post(id=text, description=text) for text in texts], path := tmp_path / "in.jsonl")
     assert "2 posts gave no segment" in qads("segment", path).stderr
     assert "no segment" not in qads("segment", "-", input=Post(id="p", title=TEXT).model_dump_json()).stderr
+
+
+def test_a_jieba_cache_that_cannot_be_replaced_does_not_matter(tmp_path):
+    (tmp_path / "jieba.cache").mkdir()
+    command = [sys.executable, "-m", "qads.cli", "segment", "--text", TEXT]
+    environment = os.environ | {"TMPDIR": str(tmp_path), "PYTHONUTF8": "1"}
+    run = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8", check=True)
+    assert run.stderr == "1. 宝宝六个月了，能吃蛋黄吗？\n2. 宝宝六个月了，疫苗什么时候打？\n"

@@ -16,6 +16,7 @@ from qads.baselines.segmenters.clauses import Clause, joined, read_clauses
 from qads.baselines.segmenters.cps import compression, graph
 from qads.baselines.segmenters.cps.edges import EdgeClassifier, Example
 from qads.baselines.segmenters.rules import is_pleasantry, rule_tags
+from qads.dataset.arrays import Floats
 from qads.schemas.errors import UsageError
 from qads.schemas.records import Labelling, Post
 from qads.schemas.rules import Link, Tag
@@ -85,7 +86,7 @@ class CpsSegmenter(Segmenter):
         vertices = [joined([clauses[index] for index in group]) for group in groups]
         weights = self._first_weights(vertices, groups)
         if "propagation" in self._stages:
-            authorities: graph.Floats = np.ones(len(groups))
+            authorities: Floats = np.ones(len(groups))
             if "authority" in self._stages:
                 salient = [sum(w.weight > _SALIENT for w in v.words) / max(1, len(v.words)) for v in vertices]
                 authorities = graph.authority(weights, np.array(salient))
@@ -98,7 +99,7 @@ class CpsSegmenter(Segmenter):
             for clause in groups[u]
         }
 
-    def _first_weights(self, vertices: Sequence[Clause], groups: Sequence[Sequence[int]]) -> graph.Floats:
+    def _first_weights(self, vertices: Sequence[Clause], groups: Sequence[Sequence[int]]) -> Floats:
         source, target = np.triu_indices(len(groups), 1)
         sentence = np.array([vertex.sentence for vertex in vertices])
         apart = np.abs(sentence[source] - sentence[target])

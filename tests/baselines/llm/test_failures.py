@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from qads.baselines.llm.server import _seconds
+from qads.dataset import write_records
+from qads.schemas import Post
 from tests.baselines.llm.stand_in import StandIn, by_rule, completion, error
 
 GOOD = '{"labels": {"0": "Q", "1": "Q A0", "2": "A1"}}'
@@ -215,6 +217,13 @@ def test_what_stays_invalid_is_counted_and_has_no_prediction_not_even_an_earlier
         assert result.labelled == ["s0"] and "1 invalid" in result.output and len(server.bodies) == 4
     server.respond = lambda body: None
     assert len(match("--attempts", 4).labelled) == 2 and len(server.bodies) == 5
+
+
+def test_segment_counts_a_post_with_no_prediction_apart(server, qads):
+    server.respond = lambda body: completion("no") if "bad" in body["messages"][1]["content"] else None
+    write_records([Post(id=text, title=text) for text in ("Is it fine?", "Is it bad?")], "in.jsonl")
+    result = qads("segment", "in.jsonl", "-o", "out.jsonl", "--model", "llm:tiny:1b")
+    assert "Segmented 1 post with llm:tiny:1b. Wrote 1 more with no prediction." in result.stderr
 
 
 def test_a_higher_limit_on_length_asks_again_only_for_what_was_cut_off(server, chats, match):

@@ -1,6 +1,7 @@
 """One suite for every segmenter."""
 
 import pickle
+import shutil
 from collections import Counter
 from functools import cache
 
@@ -112,6 +113,18 @@ def test_the_default_shares_context_and_drops_pleasantries():
     assert [each.context for each in segment("segmenter", "北京天气怎么样？上海天气怎么样？").segments] == [[], []]
 
 
+def test_a_question_is_not_lost_to_one_that_shares_its_words():
+    post = segment("segmenter", "高血压能吃烤鸭吗？会增高血压吗？")
+    assert [each.text for each in post.segments] == ["高血压能吃烤鸭吗？", "高血压吃烤鸭，会增高血压吗？"]
+
+
+def test_a_description_that_copies_its_title_adds_nothing():
+    text = "倒车撞了邻居的墙,我全责,修墙花了三千,保险能赔多钱"
+    [post] = predict([Post(id="p", title=text, description=text)], bundled("segmenter"))
+    [only] = post.segments
+    assert only.text.count("倒车撞了邻居的墙") == 1
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_longest_post(kind):
     post = segment(kind, "".join(f"我买了{n}号保险，第{n}份怎么退？" for n in range(250)))
@@ -144,6 +157,35 @@ def test_the_bundled_weights_are_what_training_gives(kind, labelled):
     assert "model-labelled" in (BUNDLED / kind / "README.md").read_text(encoding="utf-8")
 
 
+def test_the_default_scores_what_its_card_says(labelled):
+    """If this fails after a change to the features or word lists, saved models have changed too."""
+    given, raw = (result.scores for result in evaluate(labelled["dev"], ["segmenter"]).results)
+    card = (BUNDLED / "segmenter" / "README.md").read_text(encoding="utf-8")
+    assert f"| links, given gold tags and duplicates | {given['link_f1']:.3f} |" in card
+    assert f"| links, from raw text | {raw['link_f1']:.3f} |" in card
+    assert not any(map(bundled("segmenter").has_learned, labelled["dev"]))
+    assert all(term in card for term in ("model-labelled", "CC BY 4.0", "MIT", "none stated"))
+
+
+def test_training_is_repeatable_and_survives_saving(labelled, tmp_path):
+    """These are enough posts for the MLPs, which draw at random."""
+    models = [train("segmenter", labelled["train"][:120]) for _ in range(2)]
+    for name, model in zip("ab", models):
+        model.save(tmp_path / name)
+    assert (tmp_path / "a" / "weights.npz").read_bytes() == (tmp_path / "b" / "weights.npz").read_bytes()
+    assert list(predict(labelled["dev"], tmp_path / "a")) == list(predict(labelled["dev"], models[0]))
+
+
+@pytest.mark.parametrize("kind", LEARNED)
+def test_damaged_weights_are_named(kind, tmp_path):
+    shutil.copytree(BUNDLED / kind, folder := tmp_path / kind)
+    whole = (folder / "weights.npz").read_bytes()
+    for damaged in whole[:60] + bytes(40) + whole[100:], whole[: len(whole) // 2], b"":
+        (folder / "weights.npz").write_bytes(damaged)
+        with pytest.raises(DataError, match="is damaged"):
+            load_model(folder)
+
+
 @pytest.mark.parametrize("kind", LEARNED)
 def test_one_post_is_enough_to_train_and_save(kind, tmp_path):
     post = Post(id="p", clauses=["我发烧了，", "怎么办"], gold=Labelling(tags=["C", "Q"], links=[(0, 1)]))
@@ -159,7 +201,7 @@ def test_one_post_is_enough_to_train_and_save(kind, tmp_path):
 def test_english_is_learned_where_there_is_enough_of_it():
     gold = Labelling(tags=["C", "Q"], links=[(0, 1)])
     posts = [Post(id=str(n), clauses=[f"Order {n} is late.", "Status update needed."], gold=gold) for n in range(60)]
-    assert next(predict(posts, bundled("segmenter"))).prediction.tags == ["C", "C"]
+    assert next(predict(posts, train("segmenter", posts[:5]))).prediction.tags == ["C", "C"]
     assert next(predict(posts, train("segmenter", posts))).prediction.tags == ["C", "Q"]
 
 
