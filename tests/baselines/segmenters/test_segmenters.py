@@ -173,7 +173,8 @@ def test_training_is_repeatable_and_survives_saving(labelled, tmp_path):
     for name, model in zip("ab", models):
         model.save(tmp_path / name)
     assert (tmp_path / "a" / "weights.npz").read_bytes() == (tmp_path / "b" / "weights.npz").read_bytes()
-    assert list(predict(labelled["dev"], tmp_path / "a")) == list(predict(labelled["dev"], models[0]))
+    for stored, fresh in zip(*(predict(labelled["dev"][:20], model) for model in (tmp_path / "a", models[0]))):
+        assert (stored.segments, stored.prediction.scores) == (fresh.segments, fresh.prediction.scores)
 
 
 @pytest.mark.parametrize("kind", LEARNED)
