@@ -60,7 +60,8 @@ class Cleaner:
             return False
         if any(self._notices.sift(texts[index], roles[index])[1] for index in self._notices.suspects(texts, roles)):
             return False
-        return Masker(settings.mask).mask(texts, Counter(), roles) == texts
+        masker = Masker(settings.mask)  # Names take too long to find for a trial run to pay.
+        return not masker.reads_every_turn and masker.mask(texts, Counter(), roles) == texts
 
     def _clean_everywhere(self, record: Record, parts: list[Part], rules: TextRules) -> list[Record] | None:
         """What was taken out, or None if nothing is left. A detail found in one field is masked in all."""

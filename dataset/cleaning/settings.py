@@ -1,6 +1,7 @@
 """What `clean` does, and the TOML file that changes it."""
 
 import difflib
+import logging
 import re
 import tomllib
 from pathlib import Path
@@ -12,6 +13,8 @@ from qads.dataset.cleaning.pii.kinds import DEFAULT_KINDS, OPTIONAL_KINDS, Detai
 from qads.dataset.duplicates.search import SIMILARITY
 from qads.dataset.io.output import PathLike
 from qads.schemas.errors import UsageError
+
+log = logging.getLogger(__name__)
 
 Count = Annotated[int, Field(ge=1)]
 
@@ -83,7 +86,7 @@ def _check_pattern(key: str, pattern: str) -> None:
 
 def read_settings(path: PathLike) -> CleanSettings:
     try:
-        return CleanSettings(**tomllib.loads(Path(path).read_text("utf-8-sig")))
+        settings = CleanSettings(**tomllib.loads(Path(path).read_text("utf-8-sig")))
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror or error}") from None
     except UnicodeError:
@@ -93,6 +96,10 @@ def read_settings(path: PathLike) -> CleanSettings:
         raise UsageError(f"{path}: not valid TOML: {error}; {advice}") from None
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
+    if settings.mask and not settings.fixed_kinds:
+        advice = f"mask replaces the default list, so add the others: {', '.join(DEFAULT_KINDS)}"
+        log.warning("%s: phone numbers and e-mail addresses will stay; %s", path, advice)
+    return settings
 
 
 def _explain(error: ValidationError) -> str:

@@ -95,3 +95,9 @@ def test_names_and_addresses_are_masked_by_an_option(qads):
     assert "add --mask name" in qads("clean", "-", input=line).stderr
     assert "我叫[NAME]，住在[ADDRESS]，[PHONE]" in qads("clean", "-", "--mask", "name,address", input=line).stdout
     assert "'name' or 'address'" in qads("clean", "-", "--mask", "names", input=line, status=2).stderr
+
+
+def test_settings_that_mask_only_names_say_what_stays(qads, tmp_path):
+    (tmp_path / "clean.toml").write_text('mask = ["name", "address"]')
+    result = qads("clean", "-", "--config", tmp_path / "clean.toml", input=session("PD").model_dump_json())
+    assert "phone numbers and e-mail addresses will stay" in result.stderr

@@ -21,6 +21,7 @@ class Masker:
 
     def __init__(self, kinds: tuple[Detail, ...]) -> None:
         self.kinds = kinds
+        self.reads_every_turn = "name" in kinds or "address" in kinds
         self.known: dict[str, Detail] = {}
 
     def mask(self, texts: list[str], counts: Counter[str], roles: Sequence[str] | None = None) -> list[str]:
@@ -29,12 +30,14 @@ class Masker:
             return texts
         texts = self.mask_known(texts, counts)
         masked = texts.copy()
-        for index in range(len(texts)) if "name" in self.kinds or "address" in self.kinds else _suspects(texts):
-            masked[index] = self.mask_passage(texts[index], passage_at(texts, index, roles), counts)
+        suspects = _suspects(texts)
+        for index in range(len(texts)) if self.reads_every_turn else sorted(suspects):
+            passage = passage_at(texts, index, roles)
+            masked[index] = self.mask_passage(texts[index], passage, counts, suspect=index in suspects)
         return masked
 
-    def mask_passage(self, text: str, passage: Passage, counts: Counter[str]) -> str:
-        spans = [span for span in find_details(passage, self.kinds) if span.kind in self.kinds]
+    def mask_passage(self, text: str, passage: Passage, counts: Counter[str], *, suspect: bool = True) -> str:
+        spans = [span for span in find_details(passage, self.kinds, suspect=suspect) if span.kind in self.kinds]
         for start, end, kind in spans:
             self.remember(passage.text[start:end], kind)
         return _replaced(text, spans, counts)
@@ -67,10 +70,10 @@ class Masker:
                     yield Span(*match.span(), self.known[value])
 
 
-def find_details(passage: Passage, kinds: Collection[Detail]) -> list[Span]:
-    """Those with a fixed form, and names and addresses if `kinds` has them. None overlap."""
+def find_details(passage: Passage, kinds: Collection[Detail], *, suspect: bool = True) -> list[Span]:
+    """Those with a fixed form, unless screening has cleared it, and names and addresses if `kinds` has them."""
     links = find_links(passage.text)
-    spans = list(find_by_pattern(passage, links))
+    spans = list(find_by_pattern(passage, links)) if suspect else []
     if "name" in kinds or "address" in kinds:
         from qads.dataset.cleaning.pii.people import find_names_and_addresses
 
@@ -103,11 +106,11 @@ def passage_at(texts: Sequence[str], index: int, roles: Sequence[str] | None) ->
     return Passage(narrowed(texts[index]), narrowed(lead), narrowed(question))
 
 
-def _suspects(texts: list[str]) -> list[int]:
+def _suspects(texts: list[str]) -> set[int]:
     suspects = SUSPECT_WORDS.texts_with(texts)
     for index in suspects and WECHAT_WORDS.texts_with(texts):
         suspects.update(range(index, min(index + _CONTEXT_TURNS, len(texts))))
-    return sorted(suspects.union(texts_matching(SUSPECT, "\0".join(texts))))
+    return suspects.union(texts_matching(SUSPECT, "\0".join(texts)))
 
 
 def _replaced(text: str, spans: Iterable[Span], counts: Counter[str]) -> str:
