@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from qads.dataset.cleaning.lexicon import announcements, any_of, english_frequency, word_list
-from qads.dataset.cleaning.pii.english_names import after_addressee
+from qads.dataset.cleaning.pii import english_names
 from qads.dataset.cleaning.pii.kinds import Passage
 
 _STREETS, _WEAK_STREETS, _UNITS, _STATES = (
@@ -33,6 +33,7 @@ _SAID = announcements("english_addresses")
 _CUE = re.compile(rf"(?:(?P<explicit>{_SAID['explicit']})|{_SAID['weak']})[ :=-]+", re.IGNORECASE)
 _REQUEST, _OPENING = (re.compile(_SAID[key], re.IGNORECASE) for key in ("request", "opening"))
 _NO_PLACE = re.compile(r"new|\w+(?:ed|ing|ly)\b.*")
+_BEFORE_NUMBER = re.compile(rf"[,\s]+(?=(?:{any_of(_UNITS)} )?\d+\w?,? [a-z\d])", re.IGNORECASE)
 _ZIP = re.compile(r"\d{5,6}(?:-\d{4})?|\d[A-Za-z]{2}")
 
 
@@ -40,7 +41,7 @@ def find(passage: Passage) -> Iterator[tuple[int, int]]:
     text = passage.text
     announced = {cue.end(): bool(cue["explicit"]) for cue in _CUE.finditer(text)}
     if _REQUEST.search(passage.question) or passage.lead.lower().rstrip(": ").endswith("address is"):
-        announced[_OPENING.match(text, after_addressee(text)).end()] = True  # type: ignore[union-attr]
+        announced[_start_of_reply(passage)] = True
     for start, explicit in announced.items():
         words = _words(text, start)
         if _is_address([word[1].lower() for word in words], explicit, passage):
@@ -49,6 +50,16 @@ def find(passage: Passage) -> Iterator[tuple[int, int]]:
         tail = _words(text, match.end())
         if not match["type"] or _is_street(match, tail):
             yield match.start(), _tail_end(tail, match.end())
+
+
+def _start_of_reply(passage: Passage) -> int:
+    """After any "yes", and after the name, which people often put before their house number."""
+    text = passage.text
+    start = _OPENING.match(text, english_names.after_addressee(text)).end()  # type: ignore[union-attr]
+    for name_start, name_end in english_names.find(passage):
+        if name_start == start and (gap := _BEFORE_NUMBER.match(text, name_end)):
+            return gap.end()
+    return start
 
 
 def _words(text: str, place: int) -> list[re.Match[str]]:

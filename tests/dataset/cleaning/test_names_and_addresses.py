@@ -48,6 +48,7 @@ def test_they_go_when_mask_lists_them(turn_after, text, expected):
         ("May I have your name?", "Why do you need it?", "Why do you need it?"),
         ("Please DM your full name", "BritishAirways Done", "BritishAirways Done"),
         ("And your address?", "9821 clay drive", "[ADDRESS]"),
+        ("Your name and address?", "Priya Nair, 18 Elm Road, Bristol", "[NAME], [ADDRESS]"),
         ("And your address?", "Tesco I sent it already", "Tesco I sent it already"),
     ],
 )
