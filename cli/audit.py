@@ -36,14 +36,17 @@ def command(records: Corpus, output: str | None, top: int, seed: int, as_json: b
     """
     from qads.baselines import audit
     from qads.dataset import write_records
+    from qads.dataset.io.output import written_together
 
-    report = audit(records, top=top, seed=seed)
+    with written_together(output, html):
+        report = audit(records, top=top, seed=seed)
+        if output:
+            write_records(report.sessions, output)
+        if html:
+            from qads.exports.html.pages import write_report_page
+
+            write_report_page(report, "Audit of the gold", html)
     if output:
-        write_records(report.sessions, output)
         note(f"Wrote {several(len(report.sessions), 'sessions')}. To review: qads annotate push --review {output}")
-    if html:
-        from qads.exports.html.pages import write_report_page
-
-        write_report_page(report, "Audit of the gold", html)
     if output != "-":
         print_report(report, as_json)

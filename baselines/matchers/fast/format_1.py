@@ -1,19 +1,22 @@
 """Reading the weights of model format 1: they are those of format 2 with zeros for every later head and feature."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from qads.baselines.matchers.fast.lexicon import Head
 from qads.baselines.model import Arrays
 
 _HEADS = 10
 _TURN_COLUMNS, _PAIR_COLUMNS, _SUMMARY_COLUMNS = 33, 43, 9
-_LATER_TURN_COLUMNS, _LATER_PAIR_COLUMNS = 34, 6
+_LATER_TURN_COLUMNS, _LATER_PAIR_COLUMNS = 37, 13
 _CUE_WEIGHTS, _CUE_BIAS = [0.4] * 12 + [-0.4] * 4, -3
 _CANDIDATES = 6, 0
 
 
 def upgraded(old: Arrays) -> Arrays:
-    known = old["weights"].any(axis=1) | old["cues"].any(axis=1)
+    known = np.count_nonzero(np.hstack([old["weights"], old["cues"]]), axis=1) > 0
     known[0] = False
     rows = np.r_[0, np.flatnonzero(known)]
     later_heads = len(Head) - _HEADS
@@ -39,5 +42,5 @@ def upgraded(old: Arrays) -> Arrays:
     }
 
 
-def _padded(array: np.ndarray, zeros: int, axis: int) -> np.ndarray:
+def _padded(array: NDArray[Any], zeros: int, axis: int) -> NDArray[Any]:
     return np.pad(array, [(0, zeros * (i == axis)) for i in range(array.ndim)])

@@ -62,7 +62,10 @@ class Ngrams(NamedTuple):
 
 
 class Encoding(NamedTuple):
-    """Each turn's logits by head, its unit vectors (as a topic, a question and an answer) and its weighted n-grams."""
+    """Each turn's logits by head, its unit vectors (as a topic, a question and an answer) and its weighted n-grams.
+
+    `opening` has the overlap buckets of its first two symbols.
+    """
 
     linear: Floats32
     cues: Floats32
@@ -71,6 +74,7 @@ class Encoding(NamedTuple):
     answering: Floats32
     unigrams: csr_array
     bigrams: csr_array
+    opening: Rows
 
 
 @dataclass
@@ -103,7 +107,10 @@ class Lexicon:
             csr_array((np.sqrt(self.rarity.take(table.indices)), table.indices, table.indptr), table.shape)
             for table in (ngrams.unigrams, ngrams.bigrams)
         )
-        return Encoding(linear, self.cues.logits(rows, ngrams.bounds), topic, asking, answering, unigrams, bigrams)
+        first_symbols = np.minimum(ngrams.bounds[:-1, None] + [1, 2], ngrams.bounds[1:, None] - 1)
+        opening = shortened(ngrams.buckets[first_symbols, 0], unigrams.shape[1])
+        cues = self.cues.logits(rows, ngrams.bounds)
+        return Encoding(linear, cues, topic, asking, answering, unigrams, bigrams, opening)
 
 
 def row_numbers(known: Bools) -> Rows:

@@ -60,9 +60,9 @@ def _targets(turns: Turns, gold: Gold) -> tuple[Bools, Bools]:
     first[np.unique(gold.answers, return_index=True)[1]] = True
     first &= answers
     received = np.bincount(gold.answers[answers], minlength=turns.count)
-    # Turns that are no question add nothing, so this differs where the asker has asked again since.
-    asked_so_far = np.cumsum(gold.asks & turns.by_opener), np.cumsum(gold.asks & ~turns.by_opener)
-    asked_since = np.where(turns.by_opener, *(counts - counts[gold.answers] for counts in reversed(asked_so_far)))
+    # How many more questions the asker has put between a question and its answer.
+    by_opener, by_others = np.cumsum(gold.asks & turns.by_opener), np.cumsum(gold.asks & ~turns.by_opener)
+    asked_since = np.where(turns.by_opener, by_others - by_others[gold.answers], by_opener - by_opener[gold.answers])
     every = np.ones(turns.count, bool)
     heads = {
         Head.ASKS: (asks, every),

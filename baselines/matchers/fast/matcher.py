@@ -69,6 +69,8 @@ class FastMatcher(Model[Session]):
             start = weights.get(script)
             if option == "auto" and start and not _worth_fine_tuning(start, sessions):
                 start = None
+            if script not in weights:
+                start = next(iter(weights.values()), None)
             with _threads.limit(limits=1):
                 weights[script] = train_weights(script, sessions, start, training.seed)
         return cls(weights)

@@ -12,8 +12,8 @@ from scipy.sparse import csc_array
 
 from qads.dataset.arrays import Bools, Floats32, Ints
 
-_DROPOUT = 0.15
-_WEIGHT_DECAY = 0.05
+_DROPOUT = 0.25
+_WEIGHT_DECAY = 0.15
 _WARMUP_STEPS = 20
 
 
@@ -107,9 +107,10 @@ class Network:
         # The last row stays zero, and stands for a missing neighbour.
         padded = np.zeros((len(graph.features) + 1, len(self.layers[1])), self.layers[1].dtype)
         state = padded[:-1]
+        inputs: Floats32
         for weights, bias in zip(self.layers[:-2:2], self.layers[1::2]):
             if activations:
-                inputs = padded.take(graph.adjacency, axis=0).reshape(-1, len(weights))
+                inputs = padded.take(graph.adjacency, axis=0, mode="clip").reshape(-1, len(weights))
                 outputs = inputs @ weights
             else:
                 inputs, outputs = graph.features, _input_layer(graph, weights)

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from qads.baselines.matchers.fast.cues import Rows
 from qads.baselines.matchers.fast.lexicon import Encoding, Head
 from qads.baselines.matchers.fast.network import Graph, adjacency
 from qads.baselines.matchers.fast.turn_features import LOGIT_SCALE, rows_of, sigmoid, similarity, table
 from qads.baselines.matchers.fast.turns import Turns
-from qads.dataset.arrays import Floats32, Ints
+from qads.dataset.arrays import Bools, Floats32, Ints
 
 MAX_DISTANCE = 50
 _QUESTIONS_SEARCHED = 18
@@ -47,7 +48,7 @@ def pair_graph(turns: Turns, encoding: Encoding, turn_nodes: Graph, asks: Floats
     """
     a, q, rank = candidates(turns, asks, limits)
     distance, length, linear = a - q, turns.symbols.lengths - 2, encoding.linear
-    _, previous, following, own_previous, _ = turns.adjacency.T
+    _, previous, following, own_previous, own_following = turns.adjacency.T
 
     answering = sigmoid(linear[:, Head.ANSWERS]) * (1 - asks)
     real_question = asks * sigmoid(-linear[:, Head.RITUAL])
@@ -59,10 +60,11 @@ def pair_graph(turns: Turns, encoding: Encoding, turn_nodes: Graph, asks: Floats
         for column, what in enumerate(["questions", "statements", "answers"])
     }
     counts["changes_of_side"] = (changes[a] - changes[q]).astype(np.float32)
+    answer_topic, question_topic = encoding.topic.take(a, 0), encoding.topic.take(q, 0)
     similarities = {
         **_overlap("unigrams", encoding.unigrams, a, q),
         **_overlap("bigrams", encoding.bigrams, a, q),
-        "same_topic": similarity(encoding.topic.take(a, 0), encoding.topic.take(q, 0)),
+        "same_topic": similarity(answer_topic, question_topic),
         "fits_as_answer": similarity(encoding.answering.take(a, 0), encoding.asking.take(q, 0)),
     }
     nearest, group = np.flatnonzero(rank == 0), np.cumsum(rank == 0) - 1
@@ -88,6 +90,15 @@ def pair_graph(turns: Turns, encoding: Encoding, turn_nodes: Graph, asks: Floats
         "follows_asker": turns.side[a - 1] == turns.side[q],
         "answer_names_asker": turns.addressee[a] == turns.side[q],
         "question_names_responder": turns.addressee[q] == turns.side[a],
+        "topic_before_question": similarity(answer_topic, rows_of(encoding.topic, own_previous[q])),
+        "topic_after_question": similarity(answer_topic, rows_of(encoding.topic, own_following[q]))
+        * (own_following[q] < a),
+        "topic_of_nearer_question": similarity(question_topic, np.roll(question_topic, 1, axis=0)) * (rank > 0),
+        "candidates": np.bincount(group)[group] / 2,
+        "is_farthest": np.roll(rank == 0, -1),
+        # As in 能退吗, 能.
+        "echoes_first_symbol": _has(encoding.unigrams, q, encoding.opening[a, 0]),
+        "echoes_second_symbol": _has(encoding.unigrams, q, encoding.opening[a, 1]),
     }
     summary = table(
         {
@@ -115,6 +126,10 @@ def _between(turns: Turns, a: Ints, q: Ints, values: NDArray[Any]) -> dict[str, 
     responder = total(by_side, np.searchsorted(keys, turns.side[a] * turns.count + q), place[a])
     found = {"asker": asker, "responder": responder, "others": total(by_all, q + 1, a) - asker - responder}
     return {who: np.maximum(0, sums, dtype=np.float32) for who, sums in found.items()}
+
+
+def _has(ngrams: csr_array, rows: Ints, buckets: Rows) -> Bools:
+    return np.asarray(ngrams[rows, buckets] > 0) if len(rows) else np.zeros(0, bool)
 
 
 def _overlap(name: str, ngrams: csr_array, a: Ints, q: Ints) -> dict[str, Floats32]:

@@ -34,18 +34,25 @@ class Hyperparameters(NamedTuple):
     epochs: float
 
 
-DETECTORS = Hyperparameters(networks=2, width=32, rounds=2, epochs=4)
-LINKERS = Hyperparameters(networks=2, width=48, rounds=2, epochs=4)
+class _Schedule(NamedTuple):
+    learning_rate: float
+    share_of_epochs: float
+    min_steps: int
+
+
+DETECTORS = Hyperparameters(networks=2, width=32, rounds=2, epochs=8)
+LINKERS = Hyperparameters(networks=2, width=32, rounds=2, epochs=6)
 
 _FOLDS = 4
 _TURNS_PER_BATCH = 300
-_LEARNING_RATE, _FINE_TUNING_RATE = 0.004, 0.0007
-_MIN_STEPS = 400
+_FROM_NOTHING = _Schedule(learning_rate=0.004, share_of_epochs=1, min_steps=400)
+_FINE_TUNING = _Schedule(learning_rate=0.0007, share_of_epochs=0.6, min_steps=0)
+_TRANSFER = _Schedule(learning_rate=0.0015, share_of_epochs=0.4, min_steps=400)
 _COMMON_SYMBOLS = 60
 _WORD_DROPOUT = 0.7
 _STOCK_PHRASE = 10
-# The lexicon is also trained on the variant of one session in so many.
-_VARIANT_EVERY = 3
+# The lexicon is also trained on the variant of one session in so many. English has less data, and gains from more.
+_VARIANT_EVERY = {"chinese": 3, "english": 1}
 
 
 class _View(NamedTuple):
@@ -58,25 +65,29 @@ class _View(NamedTuple):
 
 
 def train_weights(script: str, sessions: Sequence[Session], start: Weights | None, seed: int) -> Weights:
+    """The networks see no words, so a `start` of another language still gives them; the lexicon is then new."""
+    own = start if start and start.script == script else None
+    schedule = _FINE_TUNING if own else _TRANSFER if start else _FROM_NOTHING
     random = np.random.default_rng(seed)
     ordered = sorted(sessions, key=fingerprint)
     sessions = [ordered[i] for i in random.permutation(len(ordered))]
     with progress(f"Training on {script.capitalize()}", _FOLDS + 1 + DETECTORS.networks + LINKERS.networks) as advance:
-        folds = _Folds(script, sessions, start.lexicon if start else None, seed)
+        folds = _Folds(script, sessions, own.lexicon if own else None, seed)
         views = []
         for fold in range(min(_FOLDS, len(sessions))):
             views += folds.views(fold, folds.lexicon(fold), random)
             advance(1)
         lexicon = folds.lexicon(None)
         advance(1)
-        detectors = _networks(DETECTORS, _detector_batches(views), start.detectors if start else None, random, advance)
+        batches = _detector_batches(views)
+        detectors = _networks(DETECTORS, batches, start.detectors if start else [], schedule, random, advance)
         limits = Candidates()
-        if not (Conventions.of(sessions).link_questions or (start and start.candidates.of_question)):
+        if not (Conventions.of(sessions).link_questions or (own and own.candidates.of_question)):
             limits = limits._replace(of_question=0)
         batches = _linker_batches(views, detectors, limits)
-        if not start and not any(batch.targets.any() for batch in batches):
+        if not own and not any(batch.targets.any() for batch in batches):
             raise DataError("the gold has no link to learn from")
-        linkers = _networks(LINKERS, batches, start.linkers if start else None, random, advance)
+        linkers = _networks(LINKERS, batches, start.linkers if start else [], schedule, random, advance)
 
     learned = frozenset(map(fingerprint, sessions)) | (start.learned if start else frozenset())
     weights = Weights(script, _rounded(lexicon), detectors, linkers, limits, learned)
@@ -90,9 +101,10 @@ class _Folds:
         self._script, self._sessions, self._start = script, sessions, start
         self._conventions = Conventions.of(sessions)
         self._variants = [variant(session, script, draw) for session in sessions]
-        both = [*sessions, *self._variants[::_VARIANT_EVERY]]
+        every = _VARIANT_EVERY[script]
+        both = [*sessions, *self._variants[::every]]
         self._turns, self._gold = Turns(both, script), Gold(both, self._conventions)
-        self._fold = np.r_[: len(sessions), : len(sessions) : _VARIANT_EVERY][self._turns.session] % _FOLDS
+        self._fold = np.r_[: len(sessions), : len(sessions) : every][self._turns.session] % _FOLDS
         self._ngrams = ngrams_of(self._turns.symbols)
         codes, counts = np.unique(self._turns.symbols.codes, return_counts=True)
         self._common = codes[np.argsort(-counts, kind="stable")[:_COMMON_SYMBOLS]]
@@ -126,7 +138,8 @@ def _rounded(lexicon: Lexicon) -> Lexicon:
     """With few distinct values in the large tables, so that they pack well."""
 
     def rounded(table: Floats32, steps: int) -> Floats32:
-        return np.round(table * steps) / steps + 0
+        # Adding zero turns -0 into 0.
+        return (np.round(table * steps) / steps + 0).astype(np.float32)
 
     cues = lexicon.cues._replace(table=rounded(lexicon.cues.table, 16))
     return replace(lexicon, weights=rounded(lexicon.weights, 32), cues=cues, vectors=rounded(lexicon.vectors, 8))
@@ -165,18 +178,16 @@ def _linker_batches(views: list[_View], detectors: list[Network], limits: Candid
 def _networks(
     settings: Hyperparameters,
     batches: list[Batch],
-    start: list[Network] | None,
+    start: list[Network],
+    schedule: _Schedule,
     random: np.random.Generator,
     advance: Callable[[int], None],
 ) -> list[Network]:
-    steps = int(settings.epochs * len(batches))
-    if start:
-        networks, rate = [Network(network.layers) for network in start], _FINE_TUNING_RATE
-    else:
-        shape = settings.width, settings.rounds
-        networks = [Network.untrained(batches[0], *shape, random) for _ in range(settings.networks)]
-        steps, rate = max(steps, _MIN_STEPS), _LEARNING_RATE
+    steps = max(int(settings.epochs * schedule.share_of_epochs * len(batches)), schedule.min_steps)
+    networks = [Network(network.layers) for network in start] or [
+        Network.untrained(batches[0], settings.width, settings.rounds, random) for _ in range(settings.networks)
+    ]
     for network in networks if batches else []:
-        network.fit(batches, steps, rate, random)
+        network.fit(batches, steps, schedule.learning_rate, random)
         advance(1)
     return networks

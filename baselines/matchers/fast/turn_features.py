@@ -18,7 +18,7 @@ from qads.dataset.arrays import Bools, Floats32, Ints
 LOGIT_SCALE = _COSINE_SCALE = 3
 _LATER_HEADS = [head for head in Head if Head.IS_Q <= head < Head.NARROW_CONVENTION]
 # A session of an unknown domain scores about zero, and should get our own convention.
-_NARROW_MARGIN = 0.065
+_NARROW_MARGIN = 0.08
 
 
 def narrow_convention(turns: Turns, encoding: Encoding) -> Bools:
@@ -33,6 +33,7 @@ def turn_graph(turns: Turns, encoding: Encoding, narrow: Bools) -> Graph:
     codes, length = symbols.codes, symbols.lengths - 2
     numbers, _, following, own_previous, own_following = turns.adjacency.T
     side_sizes = np.bincount(turns.side)[turns.side]
+    session_sizes = turns.position + turns.remaining + 1
 
     def count(found: Bools) -> Ints:
         return np.bincount(symbols.owners[found], minlength=turns.count)
@@ -92,6 +93,10 @@ def turn_graph(turns: Turns, encoding: Encoding, narrow: Bools) -> Graph:
         "by_opener": turns.by_opener,
         "sides": np.log(np.maximum(np.bincount(turns.session, new_side), 2) / 2)[turns.session],
         "names_someone": turns.addressee >= 0,
+        # Where a side's messages were merged, sides alternate and turns are long.
+        "session_changes_side": 2 * np.bincount(turns.session, turns.changes_side)[turns.session] / session_sizes - 1,
+        "side_length": mean_of_side(np.log1p(length)) - 2,
+        "side_share": 2 * side_sizes / session_sizes - 1,
     }
     return Graph(table(columns), turns.adjacency, numbers)
 
