@@ -1,9 +1,11 @@
 """Trains the bundled matchers again: `python -m benchmarks.matcher_weights`."""
 
+from collections.abc import Collection
 from functools import cache
+from pathlib import Path
 
-from benchmarks.harness import DATA, ROOT
-from qads.baselines import Training, train
+from benchmarks.harness import DATA, ROOT, SCRATCH
+from qads.baselines import Model, Training, train
 from qads.baselines.model import BUNDLED
 from qads.dataset import read_records
 from qads.schemas import Session
@@ -29,6 +31,7 @@ CHINESE = ["consultations", "csds", "jddc", "dialmed", "written-zh-calls"]
 # Neither tweetsumm nor STAC, which are for non-commercial use only.
 ENGLISH = ["ibm", "gitter", "star", "primock", "molweni", "msdc", "written-en-support", "written-en-community"]
 AFRESH = Training(options={"start": "none"})
+FOLDS = 5
 
 
 @cache
@@ -40,9 +43,28 @@ def corpora(names: list[str]) -> list[Session]:
     return [session for name in names for session in corpus(name)]
 
 
+def trained(names: list[str], *, without: Collection[str] = (), fold: int | None = None) -> Model:
+    """Weights for CHINESE or ENGLISH, trained as the bundled ones are, but without some corpora or without a fold."""
+    sessions = [
+        session
+        for name in names
+        for i, session in enumerate(corpus(name))
+        if name not in without and (i % FOLDS != fold or name not in FILES)
+    ]
+    training = AFRESH if names is CHINESE else Training(options={"start": _chinese_weights()})
+    return train("fast", sessions, training=training)
+
+
+@cache
+def _chinese_weights() -> Path:
+    """The English networks start from these."""
+    trained(CHINESE).save(SCRATCH / "chinese")
+    return SCRATCH / "chinese"
+
+
 def main() -> None:
     train("distance", corpus("consultations")).save(BUNDLED / "distance")
-    train("fast", corpora(CHINESE + ENGLISH), training=AFRESH).save(BUNDLED / "fast")
+    trained(ENGLISH).save(BUNDLED / "fast")
 
 
 if __name__ == "__main__":

@@ -13,14 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.harness import QADS, SCRATCH, large_corpus, timed
-from benchmarks.matcher_weights import AFRESH, CHINESE, ENGLISH, corpora, corpus
+from benchmarks.matcher_weights import AFRESH, CHINESE, ENGLISH, FILES, FOLDS, corpora, corpus, trained
 from qads.baselines import Model, Training, load_model, predict, train
 from qads.dataset import write_records
 from qads.dataset.metrics.scores import differing_turns
 from qads.schemas import Session, meta
 
 RULES = ["gd1", "gdn", "gd1j", "gdnj", "distance"]
-FOLDS = 5
 TARGETS = {"csds": 76, "jddc": 87, "tweetsumm": 72, "gitter, left out": 58}
 LEFT_OUT = [["csds", "jddc"], ["dialmed"], ["ibm"], ["star"], ["gitter"]]
 PLAIN_PASS = """
@@ -59,6 +58,7 @@ def chinese() -> None:
 def english() -> None:
     for name in "tweetsumm", "msdc-dev":
         _report(name, _predicted(corpus(name), load_model("fast")))
+    _report("tweetsumm, the half that chose no setting", _predicted(corpus("tweetsumm")[1::2], load_model("fast")))
     # Molweni's dialogues are overlapping windows of one chat, so its folds would share text.
     for name, predicted in _cross_validated(ENGLISH).items():
         if name not in ("molweni", "msdc"):
@@ -74,17 +74,18 @@ def unseen() -> None:
 
 def curve() -> None:
     """What fine-tuning on a model's labels gains in an unseen domain, as agreement with that labeller."""
-    folder = SCRATCH / "without-shops"
-    _trained_without("csds", "jddc").save(folder)
-    shuffled = random.Random(0).sample(corpus("jddc"), len(corpus("jddc")))
-    pool, held = shuffled[:700], shuffled[700:]
-    print(f"jddc, {len(held)} held-out chats, no labels: F1 {f1(predict(held, str(folder))):.1f}")
-    for size in 100, 300, 700:
-        tuned, afresh = (
-            f1(predict(held, train("fast", pool[:size], training=training)))
-            for training in (Training(options={"start": folder}), AFRESH)
-        )
-        print(f"{size} model-labelled chats: F1 {tuned:.1f} (from nothing {afresh:.1f})", flush=True)
+    for name, left_out in ("jddc", ["csds", "jddc"]), ("ibm", ["ibm"]):
+        folder = SCRATCH / f"without-{name}"
+        _trained_without(*left_out).save(folder)
+        shuffled = random.Random(0).sample(corpus(name), len(corpus(name)))
+        pool, held = shuffled[:700], shuffled[700:]
+        print(f"{name}, {len(held)} held-out chats, no labels: F1 {f1(predict(held, folder)):.1f}")
+        for size in 100, 300, 700:
+            tuned, afresh = (
+                f1(predict(held, train("fast", pool[:size], training=training)))
+                for training in (Training(options={"start": folder}), AFRESH)
+            )
+            print(f"  {size} model-labelled chats: F1 {tuned:.1f} (from nothing {afresh:.1f})", flush=True)
 
 
 def speed() -> None:
@@ -109,8 +110,7 @@ def speed() -> None:
 
 @cache
 def _trained_without(*left_out: str) -> Model:
-    names = CHINESE if left_out[0] in CHINESE else ENGLISH
-    return train("fast", corpora([name for name in names if name not in left_out]), training=AFRESH)
+    return trained(CHINESE if left_out[0] in CHINESE else ENGLISH, without=left_out)
 
 
 def _predicted(sessions: list[Session], model: Model) -> Predicted:
@@ -118,11 +118,10 @@ def _predicted(sessions: list[Session], model: Model) -> Predicted:
 
 
 def _cross_validated(names: list[str]) -> dict[str, Predicted]:
-    found = {name: Predicted([], []) for name in names}
+    found = {name: Predicted([], []) for name in names if name in FILES}
     for fold in range(FOLDS):
-        others = [session for name in names for i, session in enumerate(corpus(name)) if i % FOLDS != fold]
-        model = train("fast", others, training=AFRESH)
-        for name in names:
+        model = trained(names, fold=fold)
+        for name in found:
             for so_far, more in zip(found[name], _predicted(corpus(name)[fold::FOLDS], model)):
                 so_far += more
     return found

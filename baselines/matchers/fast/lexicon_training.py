@@ -1,9 +1,11 @@
 """Training the lexicon: classifiers of turns, and n-gram vectors from SVDs of PPMI matrices."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.extmath import randomized_svd
 
@@ -15,7 +17,7 @@ from qads.dataset.arrays import Bools, Floats, Floats32, Ints
 _MIN_COUNT, _MIN_COUNT_FOR_VECTOR = 3, 8
 _MAX_VECTORS = 8_000
 # A linear model trained on this many turns weighs as much as the one that it started from.
-_TURNS_TO_TRUST = 300
+_TURNS_TO_TRUST = 100
 _QUESTION_HEADS = [Head.ASKS, Head.OPENER_ASKS, Head.RESPONDER_ASKS, Head.IS_Q]
 # The inverse regularisation strength of each head's logistic regression, and its weight in the loss of the CNN.
 _C, _LOSS_WEIGHTS = np.full(len(Head), 0.2), np.full(len(Head), 0.5, np.float32)
@@ -120,7 +122,9 @@ def _fit_linear(
         model = LogisticRegression(
             C=_C[head], solver="liblinear", dual=not fine_tuning, tol=tolerance, max_iter=1000, random_state=0
         )
-        learned = model.fit(features, targets[rows, head]).coef_[0]
+        # Long repeated turns with differing labels keep it from converging. The networks need only a rough fit.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            learned = model.fit(features, targets[rows, head]).coef_[0]
         kept = 1 - trust + trust * learned[-1] if fine_tuning else 0
         weights[:, head] = kept * weights[:, head] + trust * learned[: len(weights)]
         biases[head] = kept * biases[head] + trust * model.intercept_[0]

@@ -134,10 +134,15 @@ def _has(ngrams: csr_array, rows: Ints, buckets: Rows) -> Bools:
 
 def _overlap(name: str, ngrams: csr_array, a: Ints, q: Ints) -> dict[str, Floats32]:
     """The summed IDF of the n-grams that the two turns share: in all, and as a share of each turn's."""
-    ones = np.ones(ngrams.shape[1], np.float32)
-    shared, whole = ngrams[a].multiply(ngrams[q]) @ ones, ngrams.power(2) @ ones + 3
+    both = ngrams[a].multiply(ngrams[q])
+    shared, whole = _row_sums(both.data, both.indptr), _row_sums(ngrams.data**2, ngrams.indptr) + 3
     return {
         f"shared_{name}": np.log1p(shared / 4),
         f"shared_{name}_of_answer": shared / whole[a],
         f"shared_{name}_of_question": shared / whole[q],
     }
+
+
+def _row_sums(values: Floats32, bounds: Rows) -> Floats32:
+    sums = np.add.reduceat(np.append(values, np.float32(0)), bounds[:-1])
+    return np.where(np.diff(bounds) > 0, sums, np.float32(0))

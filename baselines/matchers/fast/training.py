@@ -46,7 +46,7 @@ LINKERS = Hyperparameters(networks=2, width=32, rounds=2, epochs=6)
 _FOLDS = 4
 _TURNS_PER_BATCH = 300
 _FROM_NOTHING = _Schedule(learning_rate=0.004, share_of_epochs=1, min_steps=400)
-_FINE_TUNING = _Schedule(learning_rate=0.0007, share_of_epochs=0.6, min_steps=0)
+_FINE_TUNING = _Schedule(learning_rate=0.002, share_of_epochs=1, min_steps=0)
 _TRANSFER = _Schedule(learning_rate=0.0015, share_of_epochs=0.4, min_steps=400)
 _COMMON_SYMBOLS = 60
 _WORD_DROPOUT = 0.7

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -48,7 +49,7 @@ class Turns:
         for session in sessions:
             first: dict[str, int] = {}
             offset = len(sides)
-            sides += [first.setdefault(turn.role, i) for i, turn in enumerate(session.turns, offset)]
+            sides += map(first.setdefault, session.roles, count(offset))
             if len(first) > 2:
                 self.addressee[offset : len(sides)] = _addressees(session, first)
         self.side: Ints = np.array(sides)
@@ -62,7 +63,10 @@ def _addressees(session: Session, sides: dict[str, int]) -> list[int]:
     named = {name[0]: side for role, side in sides.items() if (name := _NAME.search(role.lower()))}
     found = []
     for turn in session.turns:
-        mentioned = (named[word] for word in _NAME.findall(turn.text.lower()) if word in named)
+        text = turn.text.lower()
+        # Looking for substrings is much quicker than cutting a text into words, and most turns name nobody.
+        text_words = _NAME.findall(text) if any(map(text.__contains__, named)) else []
+        mentioned = (named[word] for word in text_words if word in named)
         found.append(next((side for side in mentioned if side != sides[turn.role]), -1))
     return found
 
@@ -89,9 +93,9 @@ class Gold:
     """The gold of the same turns. `answers` is the question that each turn answers, or -1."""
 
     def __init__(self, sessions: Sequence[Session], conventions: Conventions) -> None:
-        count, offset = sum(len(session.turns) for session in sessions), 0
-        self.answers: Ints = np.full(count, -1)
-        self.asks, self.problems, self.rituals, self.problems_known, self.link_known = np.zeros((5, count), bool)
+        size, offset = sum(len(session.turns) for session in sessions), 0
+        self.answers: Ints = np.full(size, -1)
+        self.asks, self.problems, self.rituals, self.problems_known, self.link_known = np.zeros((5, size), bool)
         for session in sessions:
             gold, turns = session.complete_gold, slice(offset, offset + len(session.turns))
             assert gold

@@ -1,14 +1,17 @@
 import random
 import subprocess
 import sys
+from itertools import islice
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 
 from qads.baselines import Training, audit, evaluate, load_model, predict, train
+from qads.baselines.matchers.fast.lexicon import ngrams_of
 from qads.baselines.matchers.fast.network import Batch, Graph, Network, adjacency, group_softmax
 from qads.baselines.matchers.fast.pair_features import Candidates, candidates
+from qads.baselines.matchers.fast.turn_features import narrow_convention
 from qads.baselines.matchers.fast.turns import Turns, scripts_of
 from qads.baselines.model import BUNDLED
 from qads.dataset import read_records, write_records
@@ -47,6 +50,48 @@ def test_each_session_gets_the_weights_of_its_script(fast):
     mixed = session("PD", texts=["iPhone 15 Pro 有货吗", "有的"])
     assert scripts_of([CHINESE, ENGLISH, mixed]) == ["chinese", "english", "chinese"]
     assert [prediction.links for prediction in predictions([CHINESE, ENGLISH], fast)] == [[(2, 1), (3, 0)], [(1, 0)]]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        [
+            "My order has not arrived and it is a week late",
+            "Sorry about that. What is your order number?",
+            "It is 55102. Can I get a refund instead?",
+            "Yes, I have refunded it to your card.",
+            "Is there anything else I can help you with?",
+        ],
+        [
+            "我要退货",
+            "请问您的订单号是多少呢?",
+            "订单号是55102 运费谁承担呢?",
+            "质量问题的话运费是我们承担的哦",
+            "请问还有其他可以帮到您的吗?",
+        ],
+    ],
+    ids=["english", "chinese"],
+)
+def test_a_prediction_has_problems_rituals_and_turns_that_answer_and_ask(fast, texts):
+    [found] = predictions([session("CACAA", texts=texts)], fast)
+    assert found.tags == ["Q", "Q", "Q", "A", "Q"]
+    assert (found.links, found.also_answers) == ([(3, 2)], [(2, 1)])
+    assert found.meta == {"problems": [0], "rituals": [4]}
+
+
+def test_only_chats_like_the_consultations_get_their_convention(fast, dev_100, shared):
+    def share_narrow(records, script):
+        turns = Turns(records, script)
+        return narrow_convention(turns, fast._weights[script].lexicon.encode(ngrams_of(turns.symbols))).mean()
+
+    assert share_narrow(dev_100, "chinese") > 0.95
+    for name, script in ("raw/csds-unlabelled", "chinese"), ("service/en-support-tweetsumm", "english"):
+        assert share_narrow(list(islice(read_records(shared / f"data/{name}.jsonl"), 100)), script) < 0.02
+
+
+@pytest.mark.parametrize("name", ["english/stac-train.json", "service/en-support-tweetsumm.jsonl"])
+def test_the_bundle_learned_from_no_non_commercial_corpus(fast, shared, name):
+    assert not any(map(fast.has_learned, read_records(shared / "data" / name)))
 
 
 def test_text_as_people_type_it_gives_the_same_prediction(fast, dev_100):
@@ -180,6 +225,16 @@ def test_audit_finds_a_planted_error_and_leaves_reviewed_gold_alone(qads, tmp_pa
     [marked] = read_records(tmp_path / "out.jsonl")
     assert (marked.meta["audit"], marked.gold) == ({"turns": [8]}, records[3].gold)
     assert (8, 6) in marked.prediction.links
+
+
+def test_audit_writes_both_outputs_or_neither(qads, tmp_path):
+    write_records(odd_domain(3, 0), tmp_path / "in.jsonl")
+    (tmp_path / "page.html").mkdir()
+    result = qads(
+        "audit", tmp_path / "in.jsonl", "-o", tmp_path / "out.jsonl", "--html", tmp_path / "page.html", status=1
+    )
+    assert "page.html" in result.stderr
+    assert not (tmp_path / "out.jsonl").exists()
 
 
 def test_audit_needs_gold():
