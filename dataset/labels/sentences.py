@@ -66,7 +66,7 @@ class SegmentWriter:
         before = self._clauses[clause - 1]
         if clause - 1 in self._questions:
             return clause in self._questions and wording.is_one_question(before, self._clauses[clause])
-        return runs_on(before)
+        return runs_on(before) and not wording.patterns["connective"].fullmatch(before)
 
     def _background(self, statements: Collection[int], asking: Sequence[int], wording: Wording) -> list[int]:
         """The statements that the text has room for. The nearest, and those that name the post's subject, go first."""

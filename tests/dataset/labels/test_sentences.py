@@ -36,6 +36,7 @@ def texts(clauses, tags):
         ("can i fly|my ear hurts,|thanks", "QCO", "My ear hurts. Can i fly?"),
         ("iPhone died.|And how do I charge it?", "CQ", "iPhone died. How do I charge it?"),
         ("Can I take aspirin with wine?|Is it risky?", "QQ", "Aspirin with wine: Is it risky?"),
+        ("What does smoking cause?|Also,|is it curable?", "QCQ", "Smoking: is it curable?"),
         ("How long does delivery take?|Can I pay by card?", "QQ", "Can I pay by card?"),
         ("Can I return shoes?|If so,|who pays?", "QCQ", "Can I return shoes? If so, who pays?"),
         ("When I run,|hello,|Please send the leaflet", "COQ", "Please send the leaflet."),
