@@ -24,7 +24,7 @@ FORMATS = {
     "tsv": Format("TSV table", (".tsv", ".tab"), "tables.reader:read_table"),
     "excel": Format("workbook", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "tables.reader:read_table"),
     "parquet": Format("Parquet table", (".parquet", ".pq"), "tables.reader:read_table"),
-    "transcript": Format("transcript", (".txt", ".log", ".vtt", ".srt"), "chats.text_files:read_file"),
+    "transcript": Format("transcript", (".txt", ".log", ".vtt", ".srt", ".sbv"), "chats.text_files:read_file"),
     "ubuntu": Format("Ubuntu Dialogue Corpus", (), "ubuntu:read_file"),
 }
 EXTENSIONS = {suffix: name for name, format in FORMATS.items() for suffix in format.extensions}

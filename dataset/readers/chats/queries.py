@@ -6,10 +6,26 @@ from typing import Annotated, Any
 
 import jmespath
 from jmespath.functions import Functions
+from jmespath.visitor import TreeInterpreter
 from pydantic import PlainValidator
 
 # What JMESPath raises on a value of another type than its expression expects.
 MISFIT = ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError
+
+
+# The library makes an interpreter for each search, which takes longer than most searches do.
+_INTERPRETER = TreeInterpreter()
+
+
+class _Expression:
+    def __init__(self, tree: dict[str, Any]) -> None:
+        self._tree = tree
+        self._key = tree["value"] if tree["type"] == "field" else None
+
+    def search(self, value: Any) -> Any:
+        if self._key is not None and isinstance(value, dict):
+            return value.get(self._key)
+        return _INTERPRETER.visit(self._tree, value)
 
 
 def _compiled(written: Any) -> Any:
@@ -20,7 +36,7 @@ def _compiled(written: Any) -> Any:
     # The library would notice only while reading, where it would look like a fault of the file.
     if unknown := set(_functions_in(query.parsed)) - Functions.FUNCTION_TABLE.keys():
         raise ValueError(f"JMESPath has no function {min(unknown)}")
-    return query
+    return _Expression(query.parsed)
 
 
 Query = Annotated[Any, PlainValidator(_compiled)]  # A compiled expression, or None.

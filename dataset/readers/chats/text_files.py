@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -14,11 +15,12 @@ from qads.dataset.readers.formats import recipe_asked
 
 _HEAD_LINES, _HEAD_CHARACTERS = 600, 200_000
 _CLOCK = re.compile(r"\d:\d\d")
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 
 
 def read_file(source: Input) -> Iterator[Entry]:
     recipe = load_recipe(name) if (name := recipe_asked(source)) else None
-    lines = source.lines()
+    lines = _without_colours(source)
     numbered = _head(lines)
     head = [line for _, line in numbered]
     typed = str(source.options.format).lower() == "transcript"
@@ -26,7 +28,7 @@ def read_file(source: Input) -> Iterator[Entry]:
     if layout is None:
         yield from read_transcripts(chain(numbered, lines), head, source)
     elif source.path and source.path.is_file():
-        yield from read_log(source.lines, head, layout, source)
+        yield from read_log(partial(_without_colours, source), head, layout, source)
     else:  # A pipe can be read only once.
         yield from read_log([*numbered, *lines].__iter__, head, layout, source)
 
@@ -43,6 +45,11 @@ def layout_of_lines(lines: Sequence[str]) -> Layout | None:
     timed = sum(1 for line in lines[:_HEAD_LINES] if _CLOCK.search(line)) > 1
     layout = detect_layout(lines[:_HEAD_LINES]) if timed else None
     return layout if layout and layout.messages > 1 and layout.rules.layouts else None
+
+
+def _without_colours(source: Input) -> Iterator[tuple[int, str]]:
+    """A log that was copied from a terminal has its colour codes around times and names."""
+    return ((number, _COLOUR.sub("", line) if "\x1b" in line else line) for number, line in source.lines())
 
 
 def _head(lines: Iterator[tuple[int, str]]) -> list[tuple[int, str]]:

@@ -14,12 +14,26 @@ from qads.schemas.errors import DataError, UsageError
 Fields = dict[str, int]  # The column of each field that the table has.
 Kind = Literal["exported", "nested", "turns", "chats", "posts"]
 
-_NAMES = tomllib.loads(files(__package__).joinpath("data/columns.toml").read_text(encoding="utf-8"))
-_KEYS = {field: list(map(column_key, names)) for field, names in _NAMES.items()}
+_DATA = tomllib.loads(files(__package__).joinpath("data/columns.toml").read_text(encoding="utf-8"))
+_NAMES, _AFFIXES = _DATA["names"], _DATA["affixes"]
 _OPTIONS = [*(field for field in _NAMES if field not in ("position", "prediction", "counter")), "annotators", "kind"]
 _CONTENT = {"text", "transcript", "title", "description"}
 _RULES = tomllib.loads(files(__package__).joinpath("data/left_out.toml").read_text(encoding="utf-8"))["rules"]
 _REMARK = re.compile(r"\s*[(（\[].*[)）\]]$")
+
+
+def _ranked_keys(field: str) -> dict[str, int]:
+    """The rank of each of the field's names. A comment's time comes before `Created at`, which may be a ticket's."""
+    names = _NAMES[field]
+    if field == "role":
+        names = [*names, *(speaker + suffix for speaker in _NAMES["speaker"] for suffix in _AFFIXES["after"])]
+    if field in ("time", "date", "role", "speaker"):
+        prefixed = [prefix + name for name in names for prefix in _AFFIXES["before"]]
+        names = [*prefixed, *names] if field in ("time", "date") else [*names, *prefixed]
+    return {key: rank for rank, key in enumerate(dict.fromkeys(map(column_key, names)))}
+
+
+_KEYS = {field: _ranked_keys(field) for field in _NAMES}
 
 
 class LeftOut(NamedTuple):
@@ -45,7 +59,9 @@ def find_fields(columns: Sequence[str], chosen: Mapping[str, str]) -> Fields:
     short = [column_key(_REMARK.sub("", name.strip())) for name in columns]
     taken = {*fields.values(), *(i for i, key in enumerate(keys) if key in map(column_key, annotators_in(chosen)))}
     for field, usual in _KEYS.items():
-        found = (i for names in (keys, short) for key in usual for i, name in enumerate(names) if name == key)
+        ranks = ((usual[name], i) for i, name in enumerate(keys) if name in usual)
+        short_ranks = ((usual[name], i) for i, name in enumerate(short) if name in usual)
+        found = (i for _, i in [*sorted(ranks), *sorted(short_ranks)])
         if field not in chosen and (column := next((i for i in found if i not in taken), None)) is not None:
             fields[field] = column
             taken.add(column)

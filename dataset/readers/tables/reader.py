@@ -66,7 +66,10 @@ def read_entries(sheets: Sequence[Sheet], source: Input) -> Iterator[Entry]:
         parts = list(map(Part, origins, map(sessions, filter(None, listed))))
         yield from merged(parts, skip_invalid=skip_invalid)
     else:
-        yield from sessions(join_sheets(listed))
+        # Every sheet may end in a row `Total`, which must not pass for a session that they share.
+        has_turns = partial(_has_turns, tables=tables)
+        yield from sessions(group for groups in listed for group in groups if not has_turns(group))
+        yield from sessions(join_sheets([list(filter(has_turns, groups)) for groups in listed]))
     for table in tables.values():
         table.labels.warn_of_blanks()
 
@@ -83,6 +86,11 @@ def _sessions(groups: Iterable[Group], tables: Mapping[int, Table], skip_invalid
             yield Entry(sheet.at(number), _with_all_mistyped(error, listed, rows))
         except DataError as error:
             yield Entry(sheet.at(number), error)
+
+
+def _has_turns(group: Group, tables: Mapping[int, Table]) -> bool:
+    table = tables[id(group.rows[0][0])]
+    return not isinstance(table, TurnTable) or table.has_turns(group)
 
 
 def _one_for_each_annotator(sheets: Sequence[list[Group]], tables: Mapping[int, Table]) -> bool:

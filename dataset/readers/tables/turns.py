@@ -4,12 +4,15 @@ import logging
 import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import islice, pairwise
 from typing import Any
 
 from qads.dataset.io.input import Entry, Input
 from qads.dataset.labels.numbered_tags import read_numbered_tags
+from qads.dataset.readers.chats.speakers import is_usual_speaker
 from qads.dataset.readers.cutting import Message, cut_chat
 from qads.dataset.readers.tables import ordering
+from qads.dataset.readers.tables.cells import HEAD_ROWS
 from qads.dataset.readers.tables.columns import Fields, annotators_in, find_fields, left_out_rules, other_columns
 from qads.dataset.readers.tables.grouping import Group
 from qads.dataset.readers.tables.header import Sheet, column_key, value_key
@@ -41,6 +44,26 @@ class TurnTable:
         self._message_id = found.get("message_id", found.get("counter", found.get("id")))
         self._reply_to = None if self._message_id is None else found.get("reply_to")
         self.can_cut = bool(fields.keys() & {"time", "date"}) or (self._reply_to, self._thread) != (None, None)
+        if "role" not in fields and "role" not in source.options.columns and not source.options.roles:
+            self._warn_of_sides()
+
+    def has_turns(self, group: Group) -> bool:
+        """A row of totals at the foot of a sheet has none."""
+        return any(self._is_spoken(cells) for _, _, cells in group.rows)
+
+    def _is_spoken(self, cells: list[str]) -> bool:
+        return any(cells[self._fields[name]].strip() for name in ("role", "speaker", "text") if name in self._fields)
+
+    def _warn_of_sides(self) -> None:
+        """People's names are about to be the roles, though a column by an unknown name may say who is staff."""
+        head = [cells for _, cells in islice(self._sheet.raw_rows(), HEAD_ROWS)]
+        speakers = {cells[self._fields["speaker"]] for cells in head}
+        for column, name in self._others.items():
+            values = [value for cells in head if (value := cells[column].strip())]
+            alternates = 5 * sum(one != other for one, other in pairwise(values)) > len(head)
+            if alternates and len(sides := set(values)) < len(speakers) and all(map(is_usual_speaker, sides)):
+                advice = f'if so, give --column "role={name}"'
+                log.warning("%s: column %s seems to say which side speaks; %s", self._sheet.grid.where, name, advice)
 
     def entries(self, group: Group) -> Iterator[Entry]:
         """The group's session or, if it is an endless chat with no labels, its parts."""
@@ -73,9 +96,8 @@ class TurnTable:
         yield from sessions
 
     def _spoken_rows(self, group: Group) -> Iterator[Placed]:
-        spoken = [self._fields[name] for name in ("role", "speaker", "text") if name in self._fields]
         for sheet, number, cells in group.rows:
-            if not any(cells[column].strip() for column in spoken):
+            if not self._is_spoken(cells):
                 log.warning("%s: left out a row with no speaker and no text", sheet.at(number))
             elif reason := next((rule.reason for rule in self._left_out if rule.fits(cells)), None):
                 self._source.findings.left_out[reason] += 1

@@ -266,3 +266,15 @@ def test_endless_blank_lines_are_refused(chats, monkeypatch, opening):
         monkeypatch.setattr(f"qads.dataset.readers.chats.{module}.MAX_UNBROKEN", 100)
     with pytest.raises(DataError, match="line 102: no turn opens"):
         chats(opening + "\n" * 200)
+
+
+def test_a_terminals_colour_codes_hide_no_time_or_name(chats):
+    lines = [
+        f"\x1b[90m[09:0{n}]\x1b[0m \x1b[1;32m{name}\x1b[0m: {text}\x1b[K\n" for n, (name, text) in enumerate(TWO[0])
+    ]
+    assert chats("".join(lines), "chat.log").spoken == TWO
+
+
+def test_sbv_time_lines_are_not_text(chats):
+    text = "0:00:01.000,0:00:03.500\n>> Ann: a\n\n0:00:04.000,0:00:05.000\n>> Bo Li: b\n"
+    assert chats(text, "call.sbv").spoken == TWO

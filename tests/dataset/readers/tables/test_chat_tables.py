@@ -1,5 +1,6 @@
 """Tables as chat programs and help desks export them."""
 
+import openpyxl
 import pytest
 
 from qads.dataset import ReadOptions, read_records
@@ -111,3 +112,24 @@ def test_a_column_named_system_is_no_prompt(read, tmp_path, content):
     session.gold = labelling("Q A0")
     export([session], tmp_path / "chat.jsonl", to="chat")
     assert session.meta["system"] == "Windows" and "Windows" not in (tmp_path / "chat.jsonl").read_text()
+
+
+def test_a_help_desks_workbook_with_totals_and_system_rows(tmp_path):
+    book = openpyxl.Workbook()
+    for ticket, month in enumerate(["三月", "四月"], 1):
+        sheet = book.create_sheet(month)
+        sheet.append(["工单号", "创建时间", "消息发送时间", "发送人", "发送人类型", "消息类型", "消息内容"])
+        sheet.append([ticket, "2025-03-01 08:00", "2025-03-01 09:02", "张丽", "客服", "文本", "有的"])
+        sheet.append([ticket, "2025-03-01 08:00", "2025-03-01 09:01", "系统", "系统", "系统消息", "会话已转接"])
+        sheet.append([ticket, "2025-03-01 08:00", "2025-03-01 09:00", "陈晨", "访客", "文本", "有货吗"])
+        sheet.append(["合计", 1])
+    book.save(tmp_path / "desk.xlsx")
+    sessions = [(session.id, session.roles, session.texts) for session in read_records(tmp_path / "desk.xlsx")]
+    assert sessions == [(id, ["访客", "客服"], ["有货吗", "有的"]) for id in "12"]
+
+
+def test_a_column_of_sides_by_an_unknown_name_is_pointed_out(tmp_path, caplog):
+    rows = "1,Ann,Customer,a\n1,Bo,Agent,b\n2,Cy,Customer,c\n2,Bo,Agent,d\n"
+    (tmp_path / "desk.csv").write_text(f"Case number,Comment author,Written as,Body text\n{rows}")
+    assert [session.roles for session in read_records(tmp_path / "desk.csv")] == [["Ann", "Bo"], ["Cy", "Bo"]]
+    assert '--column "role=Written as"' in caplog.text
