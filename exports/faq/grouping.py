@@ -14,9 +14,9 @@ from qads.dataset.arrays import Floats32, Ints
 
 Vectors = Any  # Rows of a sparse or a dense matrix.
 
-# Both were chosen on half of the intents of BANKING77.
+# On half of the intents of BANKING77, each gives a B-cubed precision of about 0.8.
 THRESHOLD = 0.35
-ENCODER_THRESHOLD = 0.69
+ENCODER_THRESHOLD = 0.52
 
 _UNLIKE_ANSWERS, _NO_ANSWERS, _ALIKE_ANSWERS = 0.6, 0.75, 1.15
 _EXACT_UP_TO = 4000

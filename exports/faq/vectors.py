@@ -21,6 +21,7 @@ _READ_CHARACTERS = 300
 _COMMON_SHARE, _COMMON_COUNT = 0.15, 20
 _MIN_ANSWER_TERMS = 4
 _ENCODER_BATCH, _ENCODER_TOKENS = 64, 128
+_TERMS_SHARE, _DENSE_TERMS = 0.35, 640
 
 
 def _term_weights(texts: Iterable[str]) -> csr_matrix:
@@ -48,6 +49,15 @@ def answer_vectors(answers: Iterable[str]) -> csr_matrix:
     vectors.data[np.repeat(sizes < _MIN_ANSWER_TERMS, sizes)] = 0
     vectors.eliminate_zeros()
     return normalize(vectors, copy=False)
+
+
+def with_terms(embeddings: Floats32, texts: Iterable[str]) -> Floats32:
+    """An encoder alone merges questions that differ in one telling word, so shared terms are part of the similarity."""
+    sparse = term_vectors(texts)
+    sign = np.where(sparse.indices // _DENSE_TERMS % 2, np.float32(-1), np.float32(1))  # So that collisions cancel out.
+    shape = len(embeddings), _DENSE_TERMS
+    dense = csr_matrix((sparse.data * sign, sparse.indices % _DENSE_TERMS, sparse.indptr), shape).toarray()
+    return np.hstack([(1 - _TERMS_SHARE) ** 0.5 * embeddings, _TERMS_SHARE**0.5 * dense])
 
 
 class SentenceEncoder:
@@ -82,4 +92,4 @@ class SentenceEncoder:
             with torch.inference_mode():
                 states = self._model(**batch).last_hidden_state
                 vectors[rows] = (states * batch["attention_mask"].unsqueeze(-1)).sum(1).numpy()
-        return normalize(vectors, copy=False)
+        return with_terms(normalize(vectors, copy=False), texts)
