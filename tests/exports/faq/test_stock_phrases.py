@@ -15,6 +15,9 @@ from tests.exports.faq.chats import chat
         ("亲爱的，请您稍等哦。满99元包邮的哦~请问还有其他可以帮到您的吗?", "满99元包邮的哦~"),
         ("您好，非常抱歉，拆封后不能退，还请您谅解", "拆封后不能退"),
         ("One moment please.", ""),
+        ("[订单x] 发票咨询 能开专票吗 在吗美女", "能开专票吗"),
+        ("是这样的，签收后才能换开 你看可以吗", "签收后才能换开"),
+        ("<Media omitted>", ""),
     ],
 )
 def test_greetings_signatures_and_holding_lines_go(text, trimmed):
@@ -34,6 +37,7 @@ def test_greetings_signatures_and_holding_lines_go(text, trimmed):
         "History is kept for a year.",
         "亲子装也有货",
         "问题不大",
+        "人工费另算",
     ],
 )
 def test_what_an_answer_says_stays(text):
