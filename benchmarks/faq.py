@@ -10,8 +10,8 @@ from collections import Counter
 
 from benchmarks.faq_weights import fitted, labelled_pairs
 from benchmarks.harness import DATA, QADS, SCRATCH, timed
-from benchmarks.matcher_weights import AFRESH, CHINESE, corpora, corpus
-from qads.baselines import predict, train
+from benchmarks.matcher_weights import CHINESE, corpus, trained
+from qads.baselines import predict
 from qads.dataset import read_records, write_records
 from qads.exports.faq import grouping as clustering
 from qads.exports.faq.build import Builder, build_faq
@@ -62,7 +62,7 @@ def encoder() -> None:
 
 def top() -> None:
     """Print the first 50 entries from raw text, to be judged. No model has learned from the corpus."""
-    matcher = train("fast", corpora([name for name in CHINESE if name != "jddc"]), training=AFRESH)
+    matcher = trained(CHINESE, without=["jddc"])
     usability = fitted([pair for pair in labelled_pairs() if pair[0] != "zh-shop-jddc"])
     for name, model in ("jddc", matcher), ("tweetsumm", "fast"):
         raw = (record.model_copy(update={"gold": None}) for record in corpus(name))

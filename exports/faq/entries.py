@@ -104,12 +104,13 @@ class _Answer:
 
 def entry_of(askings: Sequence[Question], min_usability: float) -> Entry | None:
     """None if no answer is usable. `askings` are in the order of the corpus."""
-    answered = sorted((asking for asking in askings if asking.answers), key=lambda asking: -asking.usability)
+    answered = [asking for asking in askings if asking.answers]
+    answered.sort(key=lambda asking: (asking.usability < min_usability, -asking.quality))
     if not answered or answered[0].usability < min_usability:
         return None
     answers = [answer for answer in _distinct(answered) if answer.askings[0].usability >= min_usability]
     best, *others = sorted(answers, key=_Answer.agents, reverse=True)
-    entry = _quoting(best.askings[0], askings, best.askings[0].usability)
+    entry = _quoting(best.askings[0], askings, best.askings[0].quality)
     entry.answer = best.askings[0].answer
     others.sort(key=lambda other: not other.contradicts(best))
     entry.other_answers = [

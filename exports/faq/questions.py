@@ -1,5 +1,6 @@
 """The questions that customers ask in a session, each made to stand alone and given its answer."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
@@ -33,6 +34,7 @@ class Question:
     answer_turns: tuple[int, ...]
     agent: str  # Who answered, where the chat says; else the session.
     position: int  # How many questions the customer had asked before.
+    confidence: float = 1.0  # A matcher's, in the least certain of the links.
     group: str = ""
     usability: float = 0.0
     generality: float = 0.0
@@ -40,6 +42,10 @@ class Question:
     @property
     def answer(self) -> str:
         return "\n".join(self.answers)
+
+    @property
+    def quality(self) -> float:
+        return self.usability * math.sqrt(self.confidence)
 
 
 def asker_roles(session: Session, labelling: Labelling, named: Collection[str]) -> set[str]:
@@ -84,8 +90,10 @@ def questions_in(
         if whole and not answers:
             answers = {session.turns[answer].text: answer for answer in linked}
         agent = (session.turns[linked[0]].speaker if linked else None) or session.id
+        turns = tuple(answers.values())
+        confidence = min((labelling.scores[answer] for answer in turns), default=1) if labelling.scores else 1
         found[index] = Question(
-            session.id, index, text or turn.text, tuple(answers), tuple(answers.values()), agent, len(found)
+            session.id, index, text or turn.text, tuple(answers), turns, agent, len(found), confidence
         )
     return list(found.values())
 

@@ -66,6 +66,13 @@ def test_a_question_that_needs_it_gets_its_context():
     assert (entry.question, entry.sources) == ("密码忘记了，怎么办", [("1", 1)])
 
 
+def test_a_link_that_the_matcher_doubts_ranks_lower():
+    sure, doubted = chats(DELIVERY, DELIVERY)
+    doubted.gold.scores = [1, 0.25]
+    [high], [low] = (build_faq([record]).entries for record in (sure, doubted))
+    assert low.score == pytest.approx(high.score / 2, abs=1e-3)
+
+
 def test_a_question_with_an_answer_of_its_own_is_not_pasted_into_the_next():
     texts = ["会不会粘锅", "保修多久", "会有一点粘", "整机保修一年"]
     faq = build_faq([chat(1, texts, "Q Q A0 A1", ["顾客", "顾客", "客服", "客服"])], keep_all=True)
