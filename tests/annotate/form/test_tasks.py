@@ -10,6 +10,7 @@ from qads.annotate.campaign.merge import Merger
 from qads.annotate.campaign.selection import at_random, most_uncertain
 from qads.annotate.campaign.status import Status, progress_of
 from qads.annotate.form.config import Form, form_in
+from qads.annotate.form.page_tasks import page_task
 from qads.annotate.form.tasks import clicks, make_task, targets, windows
 from qads.annotate.studio.client import Project
 from qads.annotate.studio.projects import project_for, projects_of
@@ -23,15 +24,15 @@ from tests.builders import labelling, session, sessions
 
 def submitted(record, wanted, window=None, user=1, origin="manual", **fields):
     made = make_task(record, window or range(len(record.texts)), "zh", prefill=wanted)
-    result = [each | {"origin": origin} for each in made["predictions"][0]["result"]]
+    result = [button | {"origin": origin} for button in made["predictions"][0]["result"]]
     if origin == "manual":
-        result = [each | {"id": "x"} for each in result]
+        result = [button | {"id": "x"} for button in result]
     return read_task(made | {"annotations": [{"completed_by": user, "result": result, **fields}]}, "task")
 
 
 def comes_back(record, spans):
     [back] = join_windows([submitted(record, record.gold, span) for span in spans]).annotations
-    parts = [(each.tags, sorted(each.links), sorted(each.duplicates or [])) for each in (back, record.gold)]
+    parts = [(side.tags, sorted(side.links), sorted(side.duplicates or [])) for side in (back, record.gold)]
     return parts[0] == parts[1]
 
 
@@ -39,6 +40,14 @@ def comes_back(record, spans):
 def test_any_labelling_survives_any_cut(record, size):
     turns = range(len(record.turns))
     assert comes_back(record, [turns[start : start + size] for start in turns[::size]])
+
+
+@given(sessions(also_answers=True))
+def test_any_labelling_survives_the_page(record):
+    made = page_task(record, prefill=record.gold)
+    task = read_task(made | {"annotations": [{"completed_by": 1, **made["predictions"][0]}]}, "task")
+    [back] = join_windows([task]).annotations
+    assert (back.tags, back.links, back.also_answers) == (record.gold.tags, record.gold.links, record.gold.also_answers)
 
 
 def test_the_form_can_say_every_real_labelling(dev_100, shared):
@@ -90,7 +99,7 @@ def test_selection_ignores_order_and_needs_scores():
         most_uncertain(records, 2)
     for n, record in enumerate(records):
         record.prediction = Labelling(by="m", tags=["O"] * (n + 1), scores=[0.5 + n / 100] * (n + 1))
-    assert [(each.id, each.meta) for each in most_uncertain(records[::-1], 1)] == [("s0", {"selected_by": "m"})]
+    assert [(record.id, record.meta) for record in most_uncertain(records[::-1], 1)] == [("s0", {"selected_by": "m"})]
 
 
 @pytest.mark.parametrize(
@@ -106,7 +115,7 @@ def test_a_saved_labelling_never_goes_without_a_word(caplog, pulled, overwritten
     new = session("PDPD", a1=pulled)
     new.annotations[0].meta["overwritten"] = overwritten
     [merged] = Merger([1], {}).merge([session("PDPD", a1="Q A0 - -", other="O O O O")], {"s1": new}, "corpus")
-    assert [each.tags for each in merged.annotations] == [labelling(kept).tags, ["O"] * 4]
+    assert [given.tags for given in merged.annotations] == [labelling(kept).tags, ["O"] * 4]
     assert warning in caplog.text and bool(warning) == bool(caplog.text)
 
 
@@ -121,7 +130,7 @@ def test_status_flags_each_kind_of_doubtful_work():
             submitted(record, record.gold, user=4, lead_time=8, origin="prediction-changed", updated_by=1),
         ]
     report = Status([progress_of("p", tasks)])
-    assert [(each["seconds_a_turn"], each["flags"]) for each in report.to_json()["annotators"]] == [
+    assert [(person["seconds_a_turn"], person["flags"]) for person in report.to_json()["annotators"]] == [
         (5, []),
         (0.25, ["3 all-O", "3 too fast"]),
         (2, ["accepted all 3 suggestions"]),

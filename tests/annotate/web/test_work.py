@@ -1,6 +1,7 @@
 """What the page asks of the server, and what `pull` and `status` then find."""
 
 import json
+import re
 import sqlite3
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -172,6 +173,18 @@ def test_practice_comes_first_and_gold_is_mixed_in_unseen(qads, server, people, 
     [work] = qads("annotate", "status", "--project", project, "--json").json["annotators"]
     assert (work["tasks"], work["practice"]["accuracy"], work["gold"]["accuracy"]) == (5, 0.75, 0.5)
     assert "50% on 4" in qads("annotate", "status", "--project", project).stdout and len(pulled()) == 5
+
+
+@pytest.mark.parametrize(("ordinary", "every", "order"), [(7, 3, "(s{2,4}g)+s{1,4}"), (2, 50, "ssg")])
+def test_the_count_of_tasks_left_does_not_give_gold_away(server, people, project, ordinary, every, order):
+    number = push([session("PD", id=f"s{n}") for n in range(ordinary)], project=project).link.split("=")[1]
+    push([session("PD", "Q A0", id=f"gold{n}") for n in range(5)], project=project, gold=True, gold_every=every)
+    seen, left = "", []
+    while (answer := people[1].api("POST", f"projects/{number}/next"))["task"]:
+        seen += answer["task"]["id"][0]
+        left.append(answer["project"]["left"])
+        people[1].save(answer["task"], "Q A0")
+    assert re.fullmatch(order, seen) and left == list(range(len(seen), 0, -1))
 
 
 def test_a_blind_rating_names_no_model_and_reports_each(qads, server, people, project, tmp_path):
