@@ -183,7 +183,7 @@ class Edits:
         if gone := sum(row.id not in matched and current.isdisjoint(row.wordings) for row in untouched):
             log.warning(
                 "these chats no longer give %d of the %d unedited entries of %s, which are left out; "
-                "to keep them, give the earlier chats and options too",
+                "if they came from earlier chats, give those too",
                 *(gone, len(untouched), self._path),
             )
         if self._was_rewritten and faq.entries and not any(entry.rewritten_by for entry in faq.entries):
