@@ -20,7 +20,7 @@ from qads.dataset.io.spool import Spool, spooling
 from qads.dataset.labels.choice import LabelSources
 from qads.dataset.parallel.batches import no_collection
 from qads.dataset.parallel.map_batches import Workers, map_batches
-from qads.dataset.readers.corpus import as_records, only_sessions
+from qads.dataset.readers.corpus import as_records
 from qads.exports.faq import grouping
 from qads.exports.faq.entries import Entry, entry_of, gap_of
 from qads.exports.faq.faq import Faq
@@ -212,8 +212,18 @@ def _is_endless(session: Session) -> bool:
     return len(session.turns) >= _ENDLESS_TURNS and not session.gold and meta.TIME.name in (session.turns[0].meta or ())
 
 
+def _as_session(record: Record) -> Session:
+    if isinstance(record, Session):
+        return record
+    columns = ", ".join(name for name in record.meta if name != meta.CLEANING.name)
+    raise DataError(
+        f"record {record.id} is a post, and a FAQ needs answers. If a column of its table has them, give "
+        f"--column answer=NAME when you import or clean it{f'; its other columns: {columns}' if columns else ''}"
+    )
+
+
 def _labelled_lines(matcher: Model[Any], batch: Sequence[Record]) -> list[bytes]:
-    sessions = list(only_sessions(batch, "a FAQ"))
+    sessions = list(map(_as_session, batch))
     bare = [session for session in sessions if LabelSources().choose(session) is None]
     matched = iter(predict_batch(matcher, False, bare) if bare else ())
     return [dump_record(session if LabelSources().choose(session) else next(matched)) for session in sessions]

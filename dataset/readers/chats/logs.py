@@ -10,7 +10,7 @@ from qads.dataset.io.input import Entry, Input
 from qads.dataset.readers.chats.cues import turns_in_cues
 from qads.dataset.readers.chats.layouts import Layout, visible
 from qads.dataset.readers.chats.markup import plain_text
-from qads.dataset.readers.chats.speakers import ALTERNATING, Speakers
+from qads.dataset.readers.chats.speakers import ALTERNATING, Speakers, is_system
 from qads.dataset.readers.chats.transcripts import MAX_UNBROKEN, unbroken
 from qads.dataset.readers.chats.typed_lines import is_blank_or_rule, is_heading
 from qads.dataset.readers.cutting import Message, cut_chat
@@ -136,7 +136,7 @@ class _Scanner:
         elif key := next((key for key, pattern in rules.sections.items() if pattern.fullmatch(line)), None):
             yield from self._close()
             self._lines = self._chat.sections.setdefault(key, [])
-        elif (opening and opening.groupdict().get("name", "") is None) or _first_match(rules.system, raw.strip()):
+        elif (opening and _has_no_speaker(opening)) or _first_match(rules.system, raw.strip()):
             yield from self._close()
             self._left_out["system lines"] += 1
             self._lines, self.opened = [], True  # The rest of a system line goes with it.
@@ -185,6 +185,10 @@ class _Scanner:
             self._left_out["chats with no messages"] += 1
         self._chat = _Chat(parts.pop("id", None), parts.pop("customer", None))
         self._chat.sections = {key: [value] for key, value in parts.items() if value}
+
+
+def _has_no_speaker(opening: re.Match[str]) -> bool:
+    return (name := opening.groupdict().get("name", "")) is None or is_system(name)
 
 
 def _first_match(patterns: list[re.Pattern[str]], line: str) -> re.Match[str] | None:

@@ -11,6 +11,7 @@ _USUAL = re.compile(
     rf"^(\S+ )?({_ENGLISH})(?![a-z])\S*( \S+)?$|^.{{0,4}}({_ENDINGS})[ _#-]?[a-z]?\d*([(（].*)?$|^({_BEGINNINGS})", re.I
 )
 _HEADINGS = frozenset(_WORDS["headings"])
+_SYSTEM = frozenset(_WORDS["system"])
 
 BEFORE_USUAL_SPEAKER = re.compile(rf"(?<=[\s。？！?!.|;；])(?=(?:{_ENGLISH}|{_ENDINGS})[:：])", re.IGNORECASE)
 ALTERNATING = "A", "B"  # The roles of a corpus that names none.
@@ -22,6 +23,10 @@ def is_usual_speaker(name: str) -> bool:
 
 def is_never_a_speaker(name: str) -> bool:
     return name.lower() in _HEADINGS
+
+
+def is_system(name: str) -> bool:
+    return name.strip().lower() in _SYSTEM
 
 
 class Speakers:

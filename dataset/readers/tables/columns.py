@@ -102,6 +102,12 @@ def classify(sheet: Sheet, chosen: Mapping[str, str]) -> tuple[Kind, Fields]:
         return "exported", only("session", "turn", session="id")
     if {"id", "annotations", "gold", "meta"} <= {*sheet.columns} and {"turns", "clauses"} & {*sheet.columns}:
         return "nested", {}
+    if "answer" in has:
+        if not has & {"title", "description", "text"}:
+            raise DataError(
+                f"{sheet.grid.where}: no column holds the question; {listed}. Give --column description=NAME"
+            )
+        return "posts", only("id", "title", "description", "answer", id="session", description="text")
     threaded = has & {"session", "turn", "role"} or asked & {"speaker"}
     if asked & {"title", "description"} or (
         has & {"title", "description"} and not threaded and "transcript" not in has
@@ -123,7 +129,8 @@ def classify(sheet: Sheet, chosen: Mapping[str, str]) -> tuple[Kind, Fields]:
         raise DataError(f"{sheet.grid.where} seems to have no header; {advice}")
     raise DataError(
         f"{sheet.grid.where}: no column is named like text, 内容, transcript or title; {listed}. "
-        "Name them, as in --column text=NAME --column role=NAME --column session=NAME; with no header, by number"
+        "Name them, as in --column text=NAME --column role=NAME --column session=NAME; with no header, by number. "
+        "If a row is a question with its answer, give --column description=NAME --column answer=NAME"
     )
 
 

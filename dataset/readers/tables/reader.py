@@ -165,6 +165,19 @@ def _with_all_mistyped(error: DataError, tables: Iterable[Table], rows: Containe
     return DataError(f"{error}. All the mistyped labels: {'; '.join(found[:_MISTYPED_SHOWN])}{more}")
 
 
+def _answered(cells: dict[str, str]) -> dict[str, Any]:
+    """A question and its answer, as a session. A subject that only repeats the question's start is not said twice."""
+    title, description = cells.get("title", ""), cells.get("description", "")
+    repeats = description and description.startswith(title.rstrip(".…"))
+    question = description if repeats else f"{title}\n{description}".strip()
+    if not question:
+        return {"id": cells.get("id"), "turns": [{"role": "agent", "text": cells["answer"]}]}
+    turns = [{"role": "customer", "text": question}]
+    turns += [{"role": "agent", "text": cells["answer"]}] if "answer" in cells else []
+    gold = {"by": "imported", "tags": ["Q", "A"][: len(turns)], "links": [[1, 0]][: len(turns) - 1]}
+    return {"id": cells.get("id"), "turns": turns, "gold": gold}
+
+
 def _record_a_row(sheet: Sheet, fields: Fields, source: Input) -> Iterator[Entry]:
     others = other_columns(sheet, list(fields.values()))
     for number, cells in sheet.raw_rows():
@@ -176,6 +189,9 @@ def _record_a_row(sheet: Sheet, fields: Fields, source: Input) -> Iterator[Entry
                 raise fault
             if not record.keys() - {"id"}:
                 log.warning("%s: left out a row with no text", where)
+                continue
+            if "answer" in fields:
+                yield Entry(where, _answered(record) | {"meta": about})
                 continue
             if "transcript" not in record:
                 yield Entry(where, record | {"meta": about})

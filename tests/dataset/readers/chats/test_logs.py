@@ -278,3 +278,9 @@ def test_a_terminals_colour_codes_hide_no_time_or_name(chats):
 def test_sbv_time_lines_are_not_text(chats):
     text = "0:00:01.000,0:00:03.500\n>> Ann: a\n\n0:00:04.000,0:00:05.000\n>> Bo Li: b\n"
     assert chats(text, "call.sbv").spoken == TWO
+
+
+def test_what_the_system_sends_is_no_turn(chats):
+    sent = [*TWO[0], ("系统消息", "会话结束")]
+    sessions = chats("".join(f"{name} 2025-03-01 09:0{n}:00\n{text}\n" for n, (name, text) in enumerate(sent)))
+    assert (sessions.spoken, sessions.left_out["system lines"]) == (TWO, 1)

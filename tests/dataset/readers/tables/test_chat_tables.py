@@ -133,3 +133,18 @@ def test_a_column_of_sides_by_an_unknown_name_is_pointed_out(tmp_path, caplog):
     (tmp_path / "desk.csv").write_text(f"Case number,Comment author,Written as,Body text\n{rows}")
     assert [session.roles for session in read_records(tmp_path / "desk.csv")] == [["Ann", "Bo"], ["Cy", "Bo"]]
     assert '--column "role=Written as"' in caplog.text
+
+
+def test_a_ticket_list_with_answers_gives_sessions_only_when_asked(tmp_path):
+    rows = "1,Paying,Do you take cards?,We do.\n2,Do you ship...,Do you ship abroad?,\n3,,,Closed.\n"
+    (path := tmp_path / "tickets.csv").write_text(f"Ticket ID,Subject,Description,Resolution\n{rows}")
+    assert next(iter(read_records(path))).meta == {"Resolution": "We do."}
+    paid, open_, blank = read_records(path, ReadOptions(columns={"answer": "Resolution"}))
+    assert (paid.id, paid.texts, paid.gold.links) == ("1", ["Paying\nDo you take cards?", "We do."], [(1, 0)])
+    assert (open_.texts, open_.gold.tags, blank.roles) == (["Do you ship abroad?"], ["Q"], ["agent"])
+
+
+def test_notes_and_events_are_known_by_any_usual_column_of_types(tmp_path):
+    rows = "1,Ann,Public reply,a\n1,Bo,Internal note,secret\n1,Bo,Public reply,b\n1,,Status change,Closed\n"
+    (path := tmp_path / "desk.csv").write_text(f"Ticket #,Author,Note type,Comment\n{rows}")
+    assert [session.texts for session in read_records(path)] == [["a", "b"]]
