@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from qads.dataset.io.output import PathLike, output_file, output_folder
+from qads.dataset.io.spool import second_pass
 from qads.dataset.labels.choice import LabelSources
 from qads.dataset.labels.segments import segment_contexts
 from qads.dataset.pairs.candidates import PairShape, PairTurns, pair_turns
@@ -40,7 +41,12 @@ def export_hf(
     if path is None or path == "-":
         raise UsageError("--to hf writes a folder; name it with -o")
     refuse_foreign_card(path, _MARK, "export")
-    counts = write_hf(_splits_of(records), path, history=history, max_distance=max_distance)
+    names, splits = Pseudonyms(), {}
+    with ExitStack() as copies:
+        # A record's `meta` may name an annotator whose first labelling comes later, so all are named first.
+        for split, part in _splits_of(records).items():
+            _, splits[split] = copies.enter_context(second_pass(part, names.learn))
+        counts = write_hf(splits, path, names=names, history=history, max_distance=max_distance)
     return Tally(Counter({_ROWS[config]: sum(splits.values()) for config, splits in counts.items()}))
 
 
@@ -51,10 +57,15 @@ def refuse_foreign_card(folder: PathLike, mark: str, command: str) -> None:
 
 
 def write_hf(
-    splits: Mapping[str, Iterable[Record]], folder: PathLike, *, history: bool = True, max_distance: int | None = None
+    splits: Mapping[str, Iterable[Record]],
+    folder: PathLike,
+    *,
+    names: Pseudonyms | None = None,
+    history: bool = True,
+    max_distance: int | None = None,
 ) -> RowCounts:
     """Write `data/CONFIGURATION/SPLIT.parquet`, with pseudonyms, and a bare `README.md` that lists those files."""
-    shape, names, sources = PairShape(history, max_distance), Pseudonyms(), LabelSources()
+    shape, names, sources = PairShape(history, max_distance), names or Pseudonyms(), LabelSources()
     counts: RowCounts = {config: {} for config in _ROWS}
     with output_folder(folder, stale=DATA_FILES) as draft:
         for split, records in splits.items():

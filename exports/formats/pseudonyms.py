@@ -45,6 +45,11 @@ class Pseudonyms:
                 self._unusual_addresses[re.compile(re.escape(real), re.IGNORECASE)] = pseudonym
         return self._given[real]
 
+    def learn(self, records: Iterable[Session | Post]) -> None:
+        """Name everyone whom `record` would name in these, in the same order."""
+        for record in records:
+            self.record(record)
+
     def named_in(self, text: str) -> bool:
         """Whether an annotator's real name is part of the text."""
         return any(real.lower() in text.lower() for real, given in self._given.items() if real != given)

@@ -56,6 +56,17 @@ def test_a_folder_of_splits_keeps_them_and_gives_the_same_bytes_again(qads, tmp_
     assert contents(tmp_path / "hf") == before
 
 
+def test_an_annotators_address_is_replaced_before_their_first_labelling(tmp_path):
+    early = session("PD", id="early", **{"zhao@example.org": "Q A0"})
+    early.meta = {"assigned": "Wu@example.org", "customer": "kim@example.org"}
+    write_records([early], tmp_path / "splits/train.jsonl")
+    write_records([session("PD", id="late", **{"wu@example.org": "Q A0"})], tmp_path / "splits/test.jsonl")
+    export([tmp_path / "splits/train.jsonl", tmp_path / "splits/test.jsonl"], tmp_path / "hf", to="hf")
+    published = {record.id: record for record in read_records(tmp_path / "hf")}
+    assert published["early"].meta == {"assigned": "annotator-2", "customer": "kim@example.org"}
+    assert [published[name].annotations[0].by for name in ("early", "late")] == ["annotator-1", "annotator-2"]
+
+
 def test_someone_elses_readme_is_not_replaced(tmp_path):
     (tmp_path / "README.md").write_text("My notes")
     with pytest.raises(OutputError, match="another folder"):
