@@ -69,13 +69,15 @@ def characters(texts: Sequence[str]) -> Symbols:
 def words(texts: Sequence[str]) -> Symbols:
     """Runs of letters and digits, in lower case. Each mark, and each Chinese character, is a symbol of its own."""
     codes = _without_repeated_marks(_fold([text.lower().replace(" n't", "n't") for text in texts]))
-    letter = (codes < _FIRST_CJK) & (codes > _SPACE) & ~_is_mark(codes)
-    opens = ~(letter & np.roll(letter, 1))
-    starts = np.flatnonzero(opens)
-    place = (np.arange(len(codes)) - starts[np.cumsum(opens) - 1]).astype(np.uint32)
-    summed = np.add.reduceat(np.where(letter, mix(codes + (place << np.uint32(16))), codes), starts, dtype=np.uint32)
-    summed[letter[starts]] |= np.uint32(2**31)  # No word can then be taken for a mark.
-    return Symbols(summed[summed != _SPACE])
+    letter = _letters().take(codes, mode="clip")
+    starts = np.flatnonzero(~(letter & np.roll(letter, 1)))
+    place = np.arange(len(codes), dtype=np.uint32)
+    place -= np.repeat(place[starts], np.diff(starts, append=len(codes)))
+    # Each letter is hashed with its place in the word. The sums may wrap around, and their differences are still right.
+    sums = np.cumsum(mix(codes + (place << np.uint32(16))), dtype=np.uint32)
+    hashes = np.diff(sums[starts - 1], append=sums[-1:]) | np.uint32(2**31)  # No word can then be taken for a mark.
+    symbols = np.where(letter[starts], hashes, codes[starts])
+    return Symbols(symbols[symbols != _SPACE])
 
 
 def mix(values: Codes) -> Codes:
@@ -114,5 +116,13 @@ def _is_mark(codes: Codes) -> Bools:
     return marks.take(codes, mode="clip")
 
 
+@cache
+def _letters() -> Bools:
+    """Whether each code point can be part of a word. The last entry stands for all higher ones."""
+    codes = np.arange(_FIRST_CJK + 1, dtype=np.uint32)
+    return (codes < _FIRST_CJK) & (codes > _SPACE) & ~_is_mark(codes)
+
+
 def _without_repeated_marks(codes: Codes) -> Codes:
-    return codes[~((codes == np.roll(codes, 1)) & _is_mark(codes))]
+    repeats = np.flatnonzero(codes == np.roll(codes, 1))
+    return np.delete(codes, repeats[_is_mark(codes[repeats])])
