@@ -98,11 +98,14 @@ def speed() -> None:
         plain = timed(sys.executable, "-c", PLAIN_PASS, source, output, repeats=3).seconds
         for jobs, options in ("all cores", []), ("one core", ["--jobs", 1]):
             command = [*QADS, "match", source, "-o", output, *options]
-            ours = timed(*command, repeats=2).seconds
-            print(f"match, {name}, {jobs}: {ours:.1f} s, {ours / plain:.1f} times a JSON pass ({plain:.2f} s)")
+            ours = timed(*command, repeats=2)
+            print(f"match, {name}, {jobs}: {ours.seconds:.1f} s, {ours.seconds / plain:.1f} times a JSON pass")
             if baseline := os.environ.get("QADS_BASELINE"):
-                theirs = timed("env", "-C", SCRATCH, f"PYTHONPATH={baseline}", *command, repeats=2).seconds
-                print(f"  the baseline: {theirs:.1f} s, {theirs / ours:.2f} times as long (target at least 1)")
+                theirs = timed("env", "-C", SCRATCH, f"PYTHONPATH={baseline}", *command, repeats=2)
+                print(
+                    f"  the baseline takes {theirs.seconds / ours.seconds:.2f} times as long (target at least 1), "
+                    f"and {theirs.cpu_seconds / ours.cpu_seconds:.2f} times the CPU time"
+                )
     write_records(corpus("consultations-dev"), tickets)
     print(f"train fast, 100 sessions: {timed(*QADS, 'train', 'fast', tickets, '-o', SCRATCH / 'fast').seconds:.0f} s")
     print(f"qads --help: {timed(*QADS, '--help', repeats=5).seconds:.2f} s (target 0.3)")
