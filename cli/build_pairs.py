@@ -18,7 +18,7 @@ max_distance = click.option(
 
 
 @click.command("build-pairs")
-@click.option("-o", "--output", metavar="OUT", help="File to write; `.gz` packs it. [default: standard output]")
+@click.option("-o", "--output", metavar="OUT", help="File to write; `.gz` compresses it. [default: standard output]")
 @no_history
 @max_distance
 @options.runs_on_workers

@@ -54,7 +54,7 @@ def command(
     """
     from qads.baselines import evaluate
 
-    names = [name.strip() for each in models for name in each.split(",") if name.strip()]
+    names = [name.strip() for listed in models for name in listed.split(",") if name.strip()]
     loaded = llm.load(names, device=device)
     if llm.is_preview:
         scorable = [record for record in records if record.complete_gold]

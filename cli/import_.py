@@ -25,7 +25,7 @@ def command(records: Corpus, output: str | None) -> None:
     IN is a table (CSV, TSV, Excel, Parquet), a transcript, subtitles, chat JSON, an export of WhatsApp, QQ, WeChat,
     Qianniu, JD, Telegram, Slack, Discord, Zendesk or Intercom, or a folder or zip of them. The format and the usual
     column names are recognised. Name other columns with --column, whose fields are session, turn, time, date, role,
-    speaker, text, message_id, reply_to, thread, gold, annotators, transcript, id, title and description.
+    speaker, text, message_id, reply_to, thread, kind, gold, annotators, transcript, id, title, description and answer.
 
     \b
     Examples:

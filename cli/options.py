@@ -36,7 +36,7 @@ output = click.option(
     "--output",
     metavar="OUT",
     callback=not_a_table,
-    help="JSON Lines file to write; `.gz` packs it. [default: standard output]",
+    help="JSON Lines file to write; `.gz` compresses it. [default: standard output]",
 )
 output_folder = click.option("-o", "--output", metavar="DIR", required=True, help="Folder to write.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")

@@ -85,7 +85,7 @@ class _Labelled(_Part):
 
     @model_validator(mode="after")
     def _check_labellings(self) -> Self:
-        named = [(f"annotation by {each.by}", each) for each in self.annotations]
+        named = [(f"annotation by {labelling.by}", labelling) for labelling in self.annotations]
         if len(dict(named)) != len(named):
             raise ValueError("two annotations have the same `by`; keep one labelling for each annotator")
         for name, labelling in [*named, ("gold", self.gold), ("prediction", self.prediction)]:

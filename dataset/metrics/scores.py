@@ -75,7 +75,7 @@ def _segment_ratios(predicted: Labelling, gold: Labelling) -> Ratios:
             asked.add(question)
             given += len(context)
             needed += len(wanted[question])
-            found += len({same[each] for each in context} & set(wanted[question]))
+            found += len({same[clause] for clause in context} & set(wanted[question]))
     return {
         "total_redundancy": (len(segments) - len(asked), len(segments)),
         "total_completeness": (len(asked), len(wanted)),
