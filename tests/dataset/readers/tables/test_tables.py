@@ -244,6 +244,13 @@ def test_more_empty_rows_than_a_sheet_has_are_refused(read, monkeypatch, empty):
         read(f"session,role,text\n1,P,Why?\n{empty * 101}")
 
 
+def test_a_small_gzip_of_endless_empty_rows_is_refused_without_reading_the_rest(tmp_path):
+    path = tmp_path / "bomb.csv.gz"
+    path.write_bytes(gzip.compress(b"role,text\n" + b"\n" * 2**21)[:-8])  # Reading to the end would find it truncated.
+    with pytest.raises(DataError, match="line 2: over the limit of 1,048,576 empty rows"):
+        list(read_records(path))
+
+
 def test_an_endless_session_is_refused_without_reading_the_rest(read):
     with pytest.raises(DataError, match="line 2: over the limit of 2,000 turns"):
         read("role,text\n" + "P,Why?\nD,So.\n" * 1500 + 'P,"never closed')
