@@ -64,15 +64,15 @@ def trained(kind: str, models: Path) -> Path:
 
 
 def without_fast(encoder):
-    """The same network on its own. The two then forward_once each session once between them, instead of four times."""
-    forward_once, encodings = encoder._network.forward, {}
+    """The same network on its own. The two then encode each session once between them, instead of four times."""
+    forward_once, encodings = encoder.network.forward, {}
 
     def forward(dialogue):
         if (key := dialogue.digest()) not in encodings:
             encodings[key] = forward_once(dialogue)
         return encodings[key]
 
-    encoder._network.forward = forward
+    encoder.network.forward = forward
     alone = copy.copy(encoder)
     alone._ensemble, alone.name = None, "encoder alone"
     return alone

@@ -67,28 +67,28 @@ _WEIGHTS = "weights.safetensors"
 class NeuralMatcher(Model[Session]):
     def __init__(self, kind: str, network: nn.Module, device: str | None = None) -> None:
         super().__init__(kind)
-        self._network = network.to(choose_device(device)).eval()
+        self.network = network.to(choose_device(device)).eval()
 
     def move_to(self, device: str) -> None:
-        self._network.to(choose_device(device))
+        self.network.to(choose_device(device))
 
-    def _own_weights(self) -> dict[str, Tensor]:
+    def own_weights(self) -> dict[str, Tensor]:
         """Those that go in `weights.safetensors`."""
-        return self._network.state_dict()
+        return self.network.state_dict()
 
-    def _write_weights(self, folder: Path) -> None:
-        weights = {self._stored_name(name): tensor.cpu().contiguous() for name, tensor in self._own_weights().items()}
+    def write_weights(self, folder: Path) -> None:
+        weights = {self.stored_name(name): tensor.cpu().contiguous() for name, tensor in self.own_weights().items()}
         (folder / _WEIGHTS).write_bytes(save(weights))
 
-    def _load_weights(self, stored: dict[str, Tensor]) -> None:
-        own = self._own_weights()
-        shapes = {self._stored_name(name): tensor.shape for name, tensor in own.items()}
+    def load_weights(self, stored: dict[str, Tensor]) -> None:
+        own = self.own_weights()
+        shapes = {self.stored_name(name): tensor.shape for name, tensor in own.items()}
         if shapes != {name: tensor.shape for name, tensor in stored.items()}:
             raise ValueError(f"{_WEIGHTS} does not fit the network")
-        self._network.load_state_dict({name: stored[self._stored_name(name)] for name in own}, strict=False)
+        self.network.load_state_dict({name: stored[self.stored_name(name)] for name in own}, strict=False)
 
     @abstractmethod
-    def _stored_name(self, name: str) -> str:
+    def stored_name(self, name: str) -> str:
         """A parameter's name in the file, which is part of the format and does not follow the code."""
 
 

@@ -77,7 +77,7 @@ class EncoderMatcher(NeuralMatcher):
         train, held = hold_out(records, dev, training.seed)
         with seeded(training.seed):
             model = cls(source, settings, training.device)
-        with model._network.pretrained.caching_frozen_layers():
+        with model.network.pretrained.caching_frozen_layers():
             with seeded(training.seed):
                 model._fine_tune(train, held, source, settings, training)
             if settings.combine:
@@ -89,11 +89,11 @@ class EncoderMatcher(NeuralMatcher):
     ) -> None:
         chunks, held_out = self._chunks(train), self._chunks(held)
         Trainer(
-            network=self._network,
-            optimizer=self._network.optimizer(settings.learning_rate),
+            network=self.network,
+            optimizer=self.network.optimizer(settings.learning_rate),
             batches=lambda random: [chunks[number] for number in random.permutation(len(chunks))],
             held_out=held_out,
-            loss=self._network.loss,
+            loss=self.network.loss,
             schedule=lambda epochs: min(epochs / settings.epochs / _WARM_UP, 1 - epochs / settings.epochs),
             settings=settings,
             training=training,
@@ -111,14 +111,14 @@ class EncoderMatcher(NeuralMatcher):
         fast = FastMatcher.fit("fast", train, (), Training(seed=seed))
         if not held:
             return Ensemble(fast)
-        max_distance, questions, links = self._network.max_distance, [], []
+        max_distance, questions, links = self.network.max_distance, [], []
         for session, fast_questions in zip(held, question_probabilities(fast, held)):
             dialogue = self._dialogue(session)
-            encoding, gold = self._network(dialogue), dialogue.is_question[None]
-            questions.append([self._network.questions(encoding), fast_questions, dialogue.is_question])
+            encoding, gold = self.network(dialogue), dialogue.is_question[None]
+            questions.append([self.network.questions(encoding), fast_questions, dialogue.is_question])
             linked = dialogue.distances(max_distance)[None, :, None] == np.arange(1, max_distance + 1)
             fast_links = link_probabilities(fast, session, gold, max_distance)
-            links.append([self._network.links(encoding, dialogue, gold), fast_links, linked])
+            links.append([self.network.links(encoding, dialogue, gold), fast_links, linked])
         weights = best_weight(*np.concatenate(questions, 1)), best_weight(*np.concatenate(links, 2))
         log.info("The share of fast is %.1f in finding questions and %.1f in linking.", *weights)
         if len(train) < len(records):
@@ -131,39 +131,39 @@ class EncoderMatcher(NeuralMatcher):
 
     def _probabilities(self, session: Session, use_gold: bool) -> Probabilities:
         dialogue = self._dialogue(session, np.zeros(len(session.turns), bool))
-        encoding, ensemble = self._network(dialogue), self._ensemble
-        is_question = gold_questions(session) if use_gold else self._network.questions(encoding)
+        encoding, ensemble = self.network(dialogue), self._ensemble
+        is_question = gold_questions(session) if use_gold else self.network.questions(encoding)
         if ensemble and not use_gold:
             is_question += ensemble.questions * (question_probabilities(ensemble.fast, [session])[0] - is_question)
         # The linkers take hard decisions of which turns are questions, so links are averaged over samples of those.
         samples, counts = np.unique(_sample_questions(is_question), axis=0, return_counts=True)
-        links = self._network.links(encoding, dialogue, samples)
+        links = self.network.links(encoding, dialogue, samples)
         if ensemble:
-            fast_links = link_probabilities(ensemble.fast, session, samples, self._network.max_distance)
+            fast_links = link_probabilities(ensemble.fast, session, samples, self.network.max_distance)
             links += ensemble.links * (fast_links - links)
         average = np.tensordot(counts, links, 1) / np.maximum(counts @ ~samples, 1)[:, None]
         answers, slots = np.nonzero(average)
         return Probabilities(is_question, answers, answers - slots - 1, average[answers, slots])
 
     def _dialogue(self, session: Session, is_question: Bools | None = None) -> Dialogue:
-        return Dialogue.of(session, self._network.pretrained.tokens(session.texts), is_question)
+        return Dialogue.of(session, self.network.pretrained.tokens(session.texts), is_question)
 
     def _chunks(self, sessions: Sequence[Session]) -> list[Dialogue]:
         """Training goes by chunks, since the gradient needs every token's states at once."""
         return [chunk for session in sessions for chunk in self._dialogue(session).chunks(_CHUNK_TURNS)]
 
-    def _own_weights(self) -> dict[str, Tensor]:
+    def own_weights(self) -> dict[str, Tensor]:
         # The encoder is left to transformers to store, which then keeps it readable in its later versions.
-        weights = super()._own_weights()
+        weights = super().own_weights()
         return {name: weight for name, weight in weights.items() if not name.startswith("pretrained.model.")}
 
-    def _stored_name(self, name: str) -> str:
+    def stored_name(self, name: str) -> str:
         return ".".join(_STORED_LAYER_NAMES.get(part, part) for part in name.split("."))
 
     def write(self, folder: Path) -> dict[str, Any]:
-        self._write_weights(folder)
-        self._network.pretrained.save(folder / "encoder")
-        about = {"layers": self._network.pretrained.layers, "max_distance": self._network.max_distance, "shares": None}
+        self.write_weights(folder)
+        self.network.pretrained.save(folder / "encoder")
+        about = {"layers": self.network.pretrained.layers, "max_distance": self.network.max_distance, "shares": None}
         if self._ensemble:
             self._ensemble.fast.save(folder / "fast")
             about["shares"] = {"questions": self._ensemble.questions, "links": self._ensemble.links}
@@ -176,7 +176,7 @@ class EncoderMatcher(NeuralMatcher):
             if not (folder / name).is_file():
                 raise ValueError(f"{name} is missing")
         model = cls(folder / "encoder", EncoderSettings(layers=about["layers"], max_distance=about["max_distance"]))
-        model._load_weights(read_weights(folder))
+        model.load_weights(read_weights(folder))
         if about["shares"]:
             model._ensemble = Ensemble(FastMatcher.open(folder / "fast"), **about["shares"])
         return model

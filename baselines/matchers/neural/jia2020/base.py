@@ -51,26 +51,26 @@ class WordMatcher(NeuralMatcher, Generic[Batch]):
         device: str | None = None,
     ) -> None:
         """The paper's models are given their questions. From raw text, `detector` finds them."""
-        super().__init__(kind, self._build(kind, vectors, settings.dropout), device)
+        super().__init__(kind, self.build_network(kind, vectors, settings.dropout), device)
         self._numbers = {word: number for number, word in enumerate(words, _UNKNOWN + 1)}
-        self._max_distance, self._detector = settings.max_distance, detector
+        self.max_distance, self._detector = settings.max_distance, detector
 
     @abstractmethod
-    def _build(self, kind: str, vectors: Tensor, dropout: float) -> nn.Module:
+    def build_network(self, kind: str, vectors: Tensor, dropout: float) -> nn.Module:
         """The network, whose `encoder` is a `TurnEncoder`."""
 
     @abstractmethod
-    def _batches(self, dialogues: Sequence[Dialogue], random: np.random.Generator) -> list[Batch]:
+    def batches(self, dialogues: Sequence[Dialogue], random: np.random.Generator) -> list[Batch]:
         """One epoch's."""
 
     @abstractmethod
-    def _loss(self, batch: Batch) -> Tensor: ...
+    def loss(self, batch: Batch) -> Tensor: ...
 
     @abstractmethod
-    def _pair_probabilities(self, dialogues: Sequence[Dialogue]) -> Tensor:
+    def pair_probabilities(self, dialogues: Sequence[Dialogue]) -> Tensor:
         """The probability of each of their `pairs`."""
 
-    def _initialize(self, dialogues: Sequence[Dialogue]) -> None:
+    def initialize(self, dialogues: Sequence[Dialogue]) -> None:
         """Initialise the weights that have a closed-form estimate."""
 
     @classmethod
@@ -87,13 +87,13 @@ class WordMatcher(NeuralMatcher, Generic[Batch]):
             train, held = (model._with_pairs(sessions) for sessions in hold_out(records, dev, training.seed))
             if not train:
                 raise DataError(f"no session has a turn after another role's question, so {kind} has nothing to learn")
-            model._initialize(train)
+            model.initialize(train)
             Trainer(
-                network=model._network,
-                optimizer=torch.optim.Adam(model._network.parameters(), settings.learning_rate, fused=True),
-                batches=lambda random: model._batches(train, random),
-                held_out=model._batches(held, np.random.default_rng(training.seed)),
-                loss=model._loss,
+                network=model.network,
+                optimizer=torch.optim.Adam(model.network.parameters(), settings.learning_rate, fused=True),
+                batches=lambda random: model.batches(train, random),
+                held_out=model.batches(held, np.random.default_rng(training.seed)),
+                loss=model.loss,
                 schedule=lambda epochs: _RATE_DECAY ** int(epochs),
                 settings=settings,
                 training=training,
@@ -113,9 +113,9 @@ class WordMatcher(NeuralMatcher, Generic[Batch]):
     def _probabilities(self, sessions: Sequence[Session], use_gold: bool) -> Probabilities:
         detected = [*map(gold_questions, sessions)] if use_gold else question_probabilities(self._detector, sessions)
         dialogues = [self._dialogue(session, is_question > 0.5) for session, is_question in zip(sessions, detected)]
-        questions, candidates = pairs_of(dialogues, self._max_distance)
+        questions, candidates = pairs_of(dialogues, self.max_distance)
         with torch.no_grad():
-            links = self._pair_probabilities(dialogues).cpu().numpy() if len(questions) else np.zeros(0)
+            links = self.pair_probabilities(dialogues).cpu().numpy() if len(questions) else np.zeros(0)
         return Probabilities(np.concatenate(detected), candidates, questions, links)
 
     def _dialogue(self, session: Session, is_question: Bools | None = None) -> Dialogue:
@@ -126,16 +126,16 @@ class WordMatcher(NeuralMatcher, Generic[Batch]):
 
     def _with_pairs(self, sessions: Sequence[Session]) -> list[Dialogue]:
         dialogues = map(self._dialogue, sessions)
-        return [dialogue for dialogue in dialogues if len(dialogue.pairs(self._max_distance)[0])]
+        return [dialogue for dialogue in dialogues if len(dialogue.pairs(self.max_distance)[0])]
 
-    def _stored_name(self, name: str) -> str:
+    def stored_name(self, name: str) -> str:
         return name.removesuffix("_l0")  # The file names an LSTM's weights as those of one cell.
 
     def write(self, folder: Path) -> dict[str, Any]:
-        self._write_weights(folder)
+        self.write_weights(folder)
         (folder / "words.json").write_bytes(json.dumps(list(self._numbers), ensure_ascii=False).encode())
         self._detector.save(folder / "detector")  # A copy, since the bundled one changes between versions.
-        return {"max_distance": self._max_distance, "detector": True}
+        return {"max_distance": self.max_distance, "detector": True}
 
     @classmethod
     def read(cls, folder: Path, about: dict[str, Any]) -> Self:
@@ -144,7 +144,7 @@ class WordMatcher(NeuralMatcher, Generic[Batch]):
             raise ValueError("words.json does not fit the vectors")
         detector = FastMatcher.open(folder / "detector") if about.get("detector") else released_detector()
         model = cls(about["kind"], words, vectors.clone(), Settings(max_distance=about["max_distance"]), detector)
-        model._load_weights(weights)
+        model.load_weights(weights)
         return model
 
 

@@ -57,18 +57,18 @@ class PointerNetwork(nn.Module):
 
 
 class PointerMatcher(WordMatcher[list[Dialogue]]):
-    def _build(self, kind: str, vectors: Tensor, dropout: float) -> nn.Module:
+    def build_network(self, kind: str, vectors: Tensor, dropout: float) -> nn.Module:
         return PointerNetwork(vectors, dropout)
 
-    def _batches(self, dialogues: Sequence[Dialogue], random: np.random.Generator) -> list[list[Dialogue]]:
+    def batches(self, dialogues: Sequence[Dialogue], random: np.random.Generator) -> list[list[Dialogue]]:
         shuffled = [dialogues[number] for number in random.permutation(len(dialogues))]
         return [shuffled[start : start + _BATCH_SESSIONS] for start in range(0, len(shuffled), _BATCH_SESSIONS)]
 
-    def _loss(self, batch: list[Dialogue]) -> Tensor:
-        distances = np.concatenate([dialogue.distances(self._max_distance) for dialogue in batch])
-        table = self._network(batch, self._max_distance)
+    def loss(self, batch: list[Dialogue]) -> Tensor:
+        distances = np.concatenate([dialogue.distances(self.max_distance) for dialogue in batch])
+        table = self.network(batch, self.max_distance)
         return -table[np.arange(len(table)), distances].sum() / _LOSS_SCALE
 
-    def _pair_probabilities(self, dialogues: Sequence[Dialogue]) -> Tensor:
-        questions, candidates = pairs_of(dialogues, self._max_distance)
-        return self._network(dialogues, self._max_distance)[candidates, candidates - questions].exp()
+    def pair_probabilities(self, dialogues: Sequence[Dialogue]) -> Tensor:
+        questions, candidates = pairs_of(dialogues, self.max_distance)
+        return self.network(dialogues, self.max_distance)[candidates, candidates - questions].exp()
