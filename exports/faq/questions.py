@@ -168,4 +168,5 @@ def _parts(question: Question, post: Post) -> list[Question]:
 def _alone(post: Post, segment: Segment) -> str:
     """The segment's text without any earlier question that it leans on, since that one has an entry of its own."""
     context = [clause for clause in segment.context if not _ASKS.search(post.texts[clause])]
-    return make_segment(post, segment.question, context).text
+    text = make_segment(post, segment.question, context).text
+    return Trimmer().question(text) or text

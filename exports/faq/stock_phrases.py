@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from qads.dataset.cleaning.lexicon import english_frequency
 from qads.exports.faq.words import WORDS, any_of, terms, wording
 from qads.schemas import meta
 from qads.schemas.records import Labelling, Session
@@ -18,7 +19,7 @@ from qads.schemas.records import Labelling, Session
 _LEADING = any_of(WORDS["trim"]["leading"], r"^(?:{})[\s,，.。!！?？~～:：、–—-]*")
 _TRAILING = any_of(WORDS["trim"]["trailing"], r"(?:{})\s*$")
 # Chinese chat ends almost any phrase in a few particles.
-_STOCK = any_of(WORDS["trim"]["phrases"], r"\W*(?:{})[哦哈呢呀啦哟噢啊哒的了亲]{{0,4}}\W*")
+_STOCK = any_of(WORDS["trim"]["phrases"], r"\W*(?:{})[哦哈呢呀啦哟噢啊哒的了亲]{{0,4}}(?-i: [A-Z]{{2,3}}$)?\W*")
 _FACT = any_of(WORDS["trim"]["facts"])
 _PROTECTED = any_of(WORDS["trim"]["protected"])
 # A phrase ends at a sentence's end. In Chinese, which has no spaces of its own, it also ends at a comma or a space.
@@ -27,8 +28,11 @@ _PHRASE_END = re.compile(
     r"[，。！？；～\n]+\s*|[.!?]+\s+|\s[–—]\s|(?<=[^\x00-\u2e7f])[,;!?~]+\s*|(?<=[\u2e80-\uffff\]])\s+(?=[\u2e80-\uffff\[])"
 )
 _AND = re.compile(r",? (?:and|&) |, ")
+# Without its @, a handle is known by its shape, or as a name that stands before the start of a sentence.
 _HANDLE = re.compile(r"(?=\w*(?:[a-z][A-Z]|[A-Z]{2}[a-z]|_))[A-Za-z]\w{3,}(?= )")
-_SIGNATURE = re.compile(r"(?<=[.!?>]) +(?P<name>[A-Z][A-Za-z]{1,11}(?: [A-Z]{1,2})?)$")
+_ADDRESSEE = re.compile(rf"[A-Za-z]\w+(?= (?i:{'|'.join(WORDS['trim']['openers'])})\b)", re.ASCII)
+_COMMON_WORD = 3000  # By `english_frequency`.
+_SIGNATURE = re.compile(r"(?<=[.!?>]) +(?P<name>[A-Z][A-Za-z]{1,11}(?: [A-Z]{1,2})?|[a-z]{2})$")
 # A reply in several messages numbers them before or after its initials: "1 JL", "2/2 JL", "JL 22".
 _PART = r"[1-3]/?[23]?"
 _NUMBERED_SIGNATURE = re.compile(rf" (?:{_PART} (?=[A-Z]+$)|(?=[A-Z]+ {_PART}$))(?P<name>[A-Z]{{2,3}})(?: {_PART})?$")
@@ -58,6 +62,7 @@ class Trimmer:
     stock: frozenset[str] = frozenset()
     signatures: frozenset[str] = frozenset()
     handles: frozenset[str] = frozenset()
+    addressees: frozenset[str] = frozenset()  # Such as Delta, which is a handle only where a sentence follows it.
 
     def question(self, text: str) -> str:
         text = self._ends_trimmed(html.unescape(text).strip() if ";" in text else text.strip())
@@ -78,7 +83,8 @@ class Trimmer:
             name = signature["name"]
             if name in self.signatures or (_are_initials(name) and self._sign_with_initials):
                 return text[: signature.start()]
-        return text
+        before, _, last = text.rpartition(" ")
+        return before if last in self.signatures and _are_initials(last) else text
 
     @cached_property
     def _sign_with_initials(self) -> bool:
@@ -91,7 +97,7 @@ class Trimmer:
     def _ends_trimmed(self, text: str) -> str:
         while True:
             first, _, rest = text.partition(" ")
-            if first in self.handles:
+            if first in self.handles or (first in self.addressees and _ADDRESSEE.match(text)):
                 text = rest
             elif match := _LEADING.match(text):
                 text = text[match.end() :]
@@ -137,6 +143,7 @@ def learn_trimmer(sample: Iterable[tuple[Session, Labelling, set[str]]]) -> Trim
     bundled = Trimmer()
     uses: dict[str, _Use] = defaultdict(_Use)
     opening: Counter[str] = Counter()
+    addressed: Counter[str] = Counter()
     anywhere: Counter[str] = Counter()
     signed: Counter[str] = Counter()
     for session, labelling, askers in sample:
@@ -144,11 +151,13 @@ def learn_trimmer(sample: Iterable[tuple[Session, Labelling, set[str]]]) -> Trim
         for index, turn in enumerate(session.turns):
             if handle := _HANDLE.match(turn.text):
                 opening[handle[0]] += 1
+            if not index and (addressee := _ADDRESSEE.match(turn.text)):
+                addressed[addressee[0]] += 1
             anywhere.update(turn.text.split())
             if turn.role in askers:
                 continue
             if (signature := _SIGNATURE.search(turn.text)) and not _PROTECTED.search(signature["name"]):
-                signed[signature["name"]] += signature["name"] not in _UNITS
+                signed[signature["name"]] += 1
             parts = phrases(bundled.answer(turn.text))
             question = answered.get(index)
             for phrase in parts:
@@ -162,6 +171,11 @@ def learn_trimmer(sample: Iterable[tuple[Session, Labelling, set[str]]]) -> Trim
                     uses[key].questions.append(session.turns[question].text)
     handles = frozenset(name for name, count in opening.items() if count >= max(2, _MIN_SHARE_OPENING * anywhere[name]))
     # A word that is also written in lower case is an ordinary one.
-    signatures = (name for name, count in signed.items() if count >= 2 and count > anywhere[name.lower()])
+    signatures = (
+        name
+        for name, count in signed.items()
+        if count >= 2 and count > anywhere[name.lower()] - count * name.islower() and name.upper() not in _UNITS
+    )
+    addressees = (name for name, count in addressed.items() if count >= 3 and english_frequency(name) < _COMMON_WORD)
     stock = (key for key, use in uses.items() if use.is_stock(Trimmer(handles=handles)))
-    return Trimmer(frozenset(stock), frozenset(signatures), handles)
+    return Trimmer(frozenset(stock), frozenset(signatures), handles, frozenset(addressees))

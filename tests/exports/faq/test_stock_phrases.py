@@ -80,6 +80,15 @@ def test_where_agents_sign_with_initials_new_and_numbered_ones_go_but_no_unit():
     assert trimmer.question("AppleSupport how do I log in? hulusupport") == "how do I log in?"
 
 
+def test_a_brand_goes_only_where_it_is_addressed():
+    openings = ["Delta how early must I come?", "Today I fly", "Refund my fare"] * 3
+    sessions = [chat(n, [text, "See the desk"]) for n, text in enumerate(openings)]
+    trimmer = learn_trimmer((session, session.gold, {"customer"}) for session in sessions)
+    assert trimmer.question("Delta can I bring a cat? thanks") == "can I bring a cat?"
+    for text in "Delta flies to Oslo?", *openings[1:3]:
+        assert trimmer.question(text) == text
+
+
 def test_a_corpus_teaches_its_own_stock_phrases_but_a_canned_answer_is_none():
     topics = ["parking", "towels", "breakfast", "pets", "laundry", "wifi", "taxis", "cots", "gym", "pool"]
     answers = [f"Ask reception about {topic}. Sleep well at Harbour Inn! Mira" for topic in topics]
