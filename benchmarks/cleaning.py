@@ -9,6 +9,7 @@ import random
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from statistics import median
 
 from benchmarks.harness import DATA, QADS, SCRATCH, consultations, large_corpus, timed
 from benchmarks.pipeline import released_qads
@@ -107,14 +108,14 @@ def release() -> None:
     chats = (chat for chat in read_records(DATA / "service") if chat.format == 1)
     write_records(chats, service := SCRATCH / "service.jsonl")
     for corpus in large_corpus(14_000), service:
-        ours, theirs = (
-            timed(*qads, "clean", corpus, "-o", OUT, "--jobs", 1, repeats=2) for qads in (QADS, released_qads())
-        )
-        every = timed(*QADS, "clean", corpus, "-o", OUT, "--jobs", 1, "--mask", "name,address")
+        arguments = "clean", corpus, "-o", OUT, "--jobs", 1
+        # In turn, since the machine's speed drifts.
+        rounds = [[timed(*qads, *arguments).cpu_seconds for qads in (QADS, released_qads())] for _ in range(5)]
+        ours, theirs = map(median, zip(*rounds))
+        every = timed(*QADS, *arguments, "--mask", "name,address").cpu_seconds
         print(
-            f"clean, {corpus.name}, CPU: {ours.cpu_seconds:.1f} s against {theirs.cpu_seconds:.1f} s, "
-            f"{theirs.cpu_seconds / ours.cpu_seconds:.2f} times as fast (target 1); "
-            f"{every.cpu_seconds:.1f} s with names and addresses"
+            f"clean, {corpus.name}, CPU: {ours:.1f} s against {theirs:.1f} s, {theirs / ours:.2f} times as fast "
+            f"(target 1); {every:.1f} s with names and addresses"
         )
 
 
