@@ -42,7 +42,7 @@ def layout_in(recipe: Recipe, head: Sequence[str]) -> Layout:
     assert rules
     openings = rules.layouts or [re.compile(rf".*{re.escape(rules.turn_separator)}.*")]
     layouts = [Layout(recipe, rules, one, _count(one, lines)) for one in openings]
-    return max(layouts, key=lambda layout: layout.messages)
+    return max(layouts, key=lambda layout: (layout.messages, _only_system_lines(layout, lines)))
 
 
 def detect_layout(head: Sequence[str], signed_only: bool = False) -> Layout | None:
@@ -54,10 +54,21 @@ def detect_layout(head: Sequence[str], signed_only: bool = False) -> Layout | No
         if recipe.lines and (recipe.lines.signature.search(text) if recipe.lines.signature else not signed_only)
     ]
     most = max((layout.messages for layout in possible), default=0)
+    if not most:
+        lines = list(map(visible, head))
+        return next(
+            (layout for layout in possible if layout.rules.signature and _only_system_lines(layout, lines)), None
+        )
     # A signature may also stand in a message of another app's log.
     fitting = [layout for layout in possible if layout.messages * 2 > most]
     best = max(fitting, key=lambda layout: (bool(layout.rules.signature), layout.messages), default=None)
     return best if best and not _is_typed(best, list(filter(None, map(visible, head)))) else None
+
+
+def _only_system_lines(layout: Layout, lines: list[str]) -> bool:
+    """As in the export of a chat in which nobody has written yet."""
+    matches = (layout.opening.fullmatch(line) for line in lines if line)
+    return any(lines) and all(match and not _speaker(match) for match in matches)
 
 
 def _is_typed(layout: Layout, lines: list[str]) -> bool:

@@ -1,5 +1,6 @@
 import pytest
 
+from qads.dataset import ReadOptions, read_records
 from qads.schemas.errors import DataError
 
 TWO = [[("Ann", "a"), ("Bo Li", "b")]]
@@ -250,6 +251,15 @@ def test_a_log_from_a_pipe(qads):
     log = "1/2/24, 23:00 - Ann: a\n2/2/24, 01:00 - Bo: b\n2/13/24, 09:00 - Ann: c\n"
     for format in "txt", "transcript", "whatsapp":
         assert len(qads("import", "-", "--from", format, "--gap", 6, input=log).stdout.splitlines()) == 3
+
+
+@pytest.mark.parametrize("format", [None, "whatsapp"])
+def test_an_export_with_only_system_lines_has_no_chats_and_counts_them(tmp_path, format):
+    path = tmp_path / "chat.txt"
+    path.write_text("14/03/2025, 09:00 - Messages are end-to-end encrypted.\n14/03/2025, 09:01 - Nora added you\n")
+    corpus = read_records(path, ReadOptions(format=format))
+    assert list(corpus) == []
+    assert corpus.inputs[0].findings.left_out == {"system lines": 2}
 
 
 def test_the_wrong_recipe_and_an_endless_message_are_refused(chats):
