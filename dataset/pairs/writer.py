@@ -10,7 +10,7 @@ from qads.dataset.io.output import PathLike, extension, output_file
 from qads.dataset.labels.choice import LabelSources
 from qads.dataset.pairs.candidates import PairShape, PairTurns, labelled_turns
 from qads.dataset.parallel.map_batches import Workers, map_batches
-from qads.dataset.readers.corpus import as_records
+from qads.dataset.readers.corpus import as_records, refuse_to_replace
 from qads.dataset.readers.quick_parser import parse_quickly
 from qads.schemas.errors import UsageError
 from qads.schemas.records import Record
@@ -40,6 +40,7 @@ def write_pairs(
     if writer is None:
         raise UsageError(f"cannot write pairs to {path}; end its name in one of {', '.join(_WRITERS)}")
     records, sources = as_records(records), LabelSources()
+    refuse_to_replace(records, path, "the pairs")
     with output_file(path) as file:
         count = _write(records, file, writer, PairShape(history, max_distance), workers, sources)
     sources.warn_of_predictions()

@@ -4,6 +4,7 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from itertools import chain, count, islice
 from pathlib import Path
@@ -139,6 +140,15 @@ def as_records(records: Any) -> Iterable[Record]:
         return read_records(records)
     checked = map(_as_record, records, count(1))
     return list(checked) if isinstance(records, list | tuple) else checked
+
+
+def refuse_to_replace(records: Iterable[Record], path: PathLike | None, output: str) -> None:
+    """For output that is not records, and so must not take the place of the file that they are read from."""
+    if not (isinstance(records, Corpus) and path and path != "-"):
+        return
+    with suppress(OSError):  # Nothing is there yet, or else the writer will name the fault.
+        if any(source.is_file() and source.samefile(path) for source in records.paths):
+            raise UsageError(f"{path} is also an input, which {output} would replace; choose another name")
 
 
 def check_entry(entry: Entry) -> Record | DataError:

@@ -13,7 +13,7 @@ from qads.dataset.labels.choice import LabelSources
 from qads.dataset.labels.numbered_tags import numbered_tags
 from qads.dataset.language import HAN, chinese_tokenizer
 from qads.dataset.pairs.candidates import PairShape, PairTurns, pair_turns
-from qads.dataset.readers.corpus import only_sessions
+from qads.dataset.readers.corpus import only_sessions, refuse_to_replace
 from qads.exports.formats.registry import Tally
 from qads.schemas.errors import UsageError
 from qads.schemas.records import Record, Session
@@ -33,6 +33,7 @@ def write_jia(
         raise UsageError("--to jia writes two files; name the first with -o, as in -o train.json")
     target, shape, tally, sources = Path(path), PairShape(history, max_distance), Tally(), LabelSources()
     pair_file = re.sub(r"(\.\w+)?(\.gz)?$", r"-pairs\g<0>", target.name, count=1)
+    refuse_to_replace(records, target.with_name(pair_file), "the pairs")
     with (
         second_pass(only_sessions(records, "--to jia"), _split_already) as (split, sessions),
         written_together(),

@@ -48,6 +48,7 @@ FORMATS = {
     "jia": "jia:write_jia",
     "segments": "segments:write_segments",
 }
+_IMPORT_BACK = {"csv", "xlsx"}  # These lose nothing of the records, so they may replace their input.
 _NEGATED = {"history": "--no-history", "ids": "--no-id", "rituals": "--no-rituals"}
 
 
@@ -66,6 +67,9 @@ def export(records: Iterable["Record"], path: str | PathLike[str] | None, *, to:
     if unknown := sorted(options.keys() - signature(write).parameters.keys()):
         flags = (_NEGATED.get(name, f"--{name.replace('_', '-')}") for name in unknown)
         raise UsageError(f"--to {to} has no use for {' or '.join(flags)}")
-    from qads.dataset.readers.corpus import as_records
+    from qads.dataset.readers.corpus import as_records, refuse_to_replace
 
-    return write(as_records(records), path, **options)
+    records = as_records(records)
+    if to not in _IMPORT_BACK:
+        refuse_to_replace(records, path, f"--to {to}")
+    return write(records, path, **options)
