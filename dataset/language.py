@@ -8,6 +8,8 @@ Language = Literal["zh", "en"]
 
 HAN = re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f]")
 WORD = re.compile(r"[^\W\d_]{2,}")
+# A Han character, or a whole word of any other script. Stored weights depend on it.
+TOKEN = re.compile(rf"{HAN.pattern}|(?:(?!{HAN.pattern})[^\W_])+")
 _LATIN_WORD = re.compile("[A-Za-z]+")
 
 

@@ -1,6 +1,5 @@
 """A post's clauses as the segmenters see them: words, parts of speech, cues and place in the post."""
 
-import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,14 +7,13 @@ from functools import cached_property
 
 from qads.baselines.segmenters.lexicon import Lexicon, Word, lexicon
 from qads.dataset.labels.clauses import sentence_numbers, title_length
-from qads.dataset.language import HAN, takes_english_rules
+from qads.dataset.language import TOKEN, takes_english_rules
 from qads.schemas.records import Post
 
 # Of a longer clause only the two ends are read, which bounds the time that any post can take.
 _READ_CHARACTERS = 240
 QUESTION_TYPES = frozenset({"why", "how", "when", "where", "who", "how_much"})
 _QUESTION_WORDS = QUESTION_TYPES | {"question_word", "yes_or_no", "what_to_do"}
-_UNIT = re.compile(rf"{HAN.pattern}|(?:(?!{HAN.pattern})[^\W_])+")
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class Clause:
     @cached_property
     def units(self) -> list[str]:
         """Han characters, and whole words of other scripts."""
-        return _UNIT.findall(self.text)
+        return TOKEN.findall(self.text)
 
     @cached_property
     def topic(self) -> dict[str, float]:
@@ -43,7 +41,7 @@ class Clause:
 
     @cached_property
     def topic_units(self) -> dict[str, float]:
-        return {unit: weight for word, weight in self.topic.items() for unit in _UNIT.findall(word)}
+        return {unit: weight for word, weight in self.topic.items() for unit in TOKEN.findall(word)}
 
     @cached_property
     def length(self) -> float:
@@ -53,7 +51,7 @@ class Clause:
     @cached_property
     def content_length(self) -> int:
         """How many units are left without the words of greetings, thanks and pleas."""
-        return len(_UNIT.findall(self.lexicon.filler.sub(" ", self.text)))
+        return len(TOKEN.findall(self.lexicon.filler.sub(" ", self.text)))
 
 
 def read_clauses(post: Post, synonyms: bool = True) -> list[Clause]:

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from qads.dataset.language import HAN, takes_english_rules
+from qads.dataset.language import TOKEN, takes_english_rules
 
 PAUSES, STOPS = "，,；;、：:", "。.？?！!…"
 
-_UNIT = re.compile(rf"{HAN.pattern}|(?:(?!{HAN.pattern})[^\W_])+")
 _CLOSERS = "\"')）”’」"
 _SEARCHED = 300  # Patterns see this much of a clause, which bounds their time.
 
@@ -49,7 +48,7 @@ class Wording:
         rest = clause.lstrip(")）”」 ")
         for _ in range(3):  # As in "And so, also".
             rest = self.patterns["connective"].sub("", rest)
-        return rest if _UNIT.search(rest) else clause
+        return rest if TOKEN.search(rest) else clause
 
     def closed(self, sentence: str, *, asks: bool = False) -> str:
         """The text with one mark at its end. `asks` says that the mark is a question mark, unless it has one."""
@@ -66,7 +65,7 @@ def wording_of(clauses: Sequence[str]) -> Wording:
 
 def units(text: str) -> list[str]:
     """Han characters, and whole words of other scripts."""
-    return _UNIT.findall(text.casefold())
+    return TOKEN.findall(text.casefold())
 
 
 def runs_on(clause: str) -> bool:
