@@ -1,5 +1,6 @@
 """Who may reach what. Every route is for leads alone, unless its view is marked otherwise."""
 
+import re
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar
 from urllib.parse import urlencode, urlsplit
@@ -59,8 +60,14 @@ class AccessMiddleware(MiddlewareMixin):
         if audience == "accounts":
             request.user = users[0]
         elif request.role != "lead":
-            return redirect("qads-page") if is_page else refusal(403, f"this needs a lead, not {request.role} rights")
+            return _to_page(request) if is_page else refusal(403, f"this needs a lead, not {request.role} rights")
         return None
+
+
+def _to_page(request: HttpRequest) -> HttpResponse:
+    """A link to one of Label Studio's projects opens that project on our page."""
+    project = re.match(r"/projects/([0-9]+)", request.path_info)
+    return redirect(reverse("qads-page") + (f"?project={project[1]}" if project else ""))
 
 
 def _same_origin(request: HttpRequest) -> bool:

@@ -20,7 +20,7 @@ from qads.annotate.studio.projects import companion_title
 from qads.annotate.web.access import open_to, refusal
 from qads.annotate.web.pages import language_for
 from qads.annotate.web.queue import Queue, exclusively
-from qads.annotate.web.work import Assignment, Submission
+from qads.annotate.web.work import Assignment, ConflictError, Submission
 from qads.dataset.readers.label_studio.choices import PAGE_FORM, STOCK_FORM
 from qads.dataset.readers.label_studio.page_results import read_notes
 from qads.schemas.errors import DataError
@@ -35,6 +35,8 @@ def _endpoint(*methods: str) -> Callable[[Callable[..., dict[str, Any]]], Callab
         @require_http_methods(methods)
         @wraps(view)
         def respond(request: HttpRequest, **route: Any) -> HttpResponse:
+            if request.headers.get("Qads-Account", str(request.user.pk)) != str(request.user.pk):
+                return refusal(401, "another account has signed in since this page was opened")
             try:
                 return JsonResponse(view(request, **route), headers={"Cache-Control": "no-store"})
             except Http404:
@@ -42,6 +44,8 @@ def _endpoint(*methods: str) -> Callable[[Callable[..., dict[str, Any]]], Callab
             except ValidationError as error:
                 first = error.errors()[0]
                 return refusal(400, f"{'.'.join(map(str, first['loc']))}: {first['msg']}")
+            except ConflictError as error:
+                return refusal(409, str(error))
             except DataError as error:
                 return refusal(400, str(error))
 

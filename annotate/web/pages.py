@@ -24,7 +24,8 @@ _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 @open_to("accounts")
 @require_safe
 def labelling_page(request: HttpRequest) -> HttpResponse:
-    return render_page(request, "label.html.j2", account={"email": request.user.email, "role": request.role})
+    account = {"id": request.user.pk, "email": request.user.email, "role": request.role}
+    return render_page(request, "label.html.j2", account=account)
 
 
 @open_to("anyone")

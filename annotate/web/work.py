@@ -1,5 +1,7 @@
 """A task as the page shows it, and what the page sends back as a Label Studio annotation."""
 
+import hashlib
+import json
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any
@@ -28,6 +30,11 @@ class Submission(BaseModel):
     notes: dict[int, Annotated[str, Field(max_length=1000)]] = {}
     seconds: float = Field(0, ge=0, le=1e6)
     saw_suggestion: bool = False
+    revision: str | None = None  # Of the task as it was opened. With none, whatever is saved is replaced.
+
+
+class ConflictError(Exception):
+    """The person has submitted something else since they opened the task, in another tab or browser."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +81,8 @@ class Assignment:
             "review": bool(self.about.get("review")),
             "practice": self.is_practice,
             "submitted": submitted,
+            "skipped": bool(own and own.was_cancelled),
+            "revision": _revision(results) if submitted else "",
             "own": _rows_json(rows_in(results, self.window)) if submitted else None,
             "suggestion": _rows_json(rows_in(suggestion, self.window)) or None,
             "doubted": [row for result in suggestion for row in (result.get("meta") or {}).get("doubted", [])],
@@ -102,6 +111,10 @@ class Assignment:
             results = self._rating_results(submission.ratings)
         else:
             results = self._labelling_results(submission, annotation)
+        if own and not own.was_cancelled and submission.revision is not None:
+            saved = _revision(own.result or [])
+            if saved not in (submission.revision, _revision(results + notes)):
+                raise ConflictError("you have submitted other labels for this task since you opened it")
         annotation.result, annotation.was_cancelled = results + notes, submission.skip
         annotation.lead_time = round(submission.seconds, 1)
         annotation.save()
@@ -156,6 +169,10 @@ class Assignment:
             models.setdefault(tuple(version["segments"]), []).append(place)
         secret = f"{self.user.pk} {self.task.pk}"
         return dict(sorted(models.items(), key=lambda item: salted_hmac("qads order", f"{secret} {item[1]}").digest()))
+
+
+def _revision(results: stored.Results) -> str:
+    return hashlib.sha256(json.dumps(results, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def _rows_json(rows: dict[int, Any]) -> dict[int, str]:

@@ -4,6 +4,8 @@ import { element, settings, t, trouble } from "./dom.js";
 
 const TIMEOUT_MS = 30_000;
 const LONGEST_WAIT_MS = 8000;
+// Someone else may sign in from another tab, and this page's work must not be taken for theirs.
+const HEADERS = { "Content-Type": "application/json", Accept: "application/json", "Qads-Account": settings.account.id };
 
 /** The server understood the request and will not do it. */
 export class Refused extends Error {
@@ -35,7 +37,7 @@ export async function attempt(method, path, body) {
   try {
     const response = await fetch(`${settings.addresses.page}api/${path}`, {
       method,
-      headers: { "Content-Type": "application/json", Accept: "application/json" },
+      headers: HEADERS,
       body: body && JSON.stringify(body),
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });

@@ -3,8 +3,6 @@
 import { button, element, t } from "./dom.js";
 import { quote } from "./rows.js";
 
-const LINKS_IN_STRIP = 3;
-
 /** Each choice has `keys`, a `short` and a `long` label, and `run`. */
 export function choicesFor(editor, i) {
   const { labels } = editor, row = labels.rows[i], linked = row.links.length > 0;
@@ -18,7 +16,7 @@ export function choicesFor(editor, i) {
   const links = labels.questionsFor(i).slice(0, 9).map((j, place) => ({
     keys: labels.isDialogue && place === 0 ? ["1", "A"] : [String(place + 1)],
     short: labels.isDialogue ? `A${j}` : `→${j}`,
-    long: quote(editor.task.texts[j]),
+    long: quote((editor.view.isGroup ? `${editor.task.roles[j]}: ` : "") + editor.task.texts[j]),
     target: j,
     pressed: row.links.includes(j),
     run: () => editor.link(i, j),
@@ -58,18 +56,4 @@ export function panelContent(editor) {
     element("div.links", {}, links.map(full)),
     element("div.more", {}, more.map(full)),
   ];
-}
-
-/** For the mouse. The keyboard has the panel, so these take no focus. */
-export function stripFor(editor, i) {
-  const { tags, links, more } = choicesFor(editor, i);
-  const shown = editor.labels.isDialogue ? links.slice(0, LINKS_IN_STRIP) : links.slice(0, LINKS_IN_STRIP + 1);
-  const buttons = [...tags.slice(0, -1), ...shown, tags.at(-1), ...more].map(
-    ({ short, long, target, run, pressed }) => {
-      const point = (on) => () => editor.view.items[target]?.classList.toggle("pointed", on);
-      const pointing = { onpointerenter: point(true), onpointerleave: point(false) };
-      return button({ label: short, title: long, run, pressed, tabindex: "-1", ...pointing });
-    },
-  );
-  return element("div.strip", {}, buttons);
 }

@@ -26,7 +26,7 @@ export async function showGuidelines(project) {
   const text = element("div.guidelines.scrolls", { tabindex: "0", autofocus: "true" });
   text.append(...new DOMParser().parseFromString(html, "text/html").body.childNodes);
   return open(t("guidelines"), (close) => {
-    text.addEventListener("keydown", (event) => event.key === "Enter" && close(null));
+    text.addEventListener("keydown", (event) => event.key === "Enter" && !event.repeat && close(null));
     const start = button({ label: t("start"), key: "Enter", classes: "primary", run: () => close(null) });
     return [text, element("footer", {}, start)];
   });

@@ -21,7 +21,7 @@ export function draftOf(ticket) {
   return recall(DRAFT + ticket);
 }
 
-/** A draft has `project`, `work` and `seconds`, and once Submit has been pressed, `submission`. */
+/** A draft has `project`, `revision`, `work` and `seconds`, and once Submit has been pressed, `submission`. */
 export function keepDraft(ticket, draft) {
   remember(DRAFT + ticket, { ...draft, ticket, time: Date.now() });
 }

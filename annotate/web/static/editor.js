@@ -1,12 +1,12 @@
 // Labelling one dialogue or post: the cursor, the decisions and their undo.
 
-import { choicesFor, panelContent, stripFor } from "./choices.js";
+import { choicesFor, panelContent } from "./choices.js";
 import { askForNote } from "./dialogs.js";
 import { button, element, t, toast } from "./dom.js";
 import { Labels } from "./labels.js";
-import { Rows } from "./rows.js";
-
-const PAGE = 5;
+import { movingKeys, pickingKeys } from "./moves.js";
+import { rowOf, Rows } from "./rows.js";
+import { Strip } from "./strip.js";
 
 export class Editor {
   picking = null; // While a row is being chosen as the target of a link.
@@ -14,7 +14,6 @@ export class Editor {
   unlinked = []; // The rows that lost a link to the last decision.
   #past = [];
   #future = [];
-  #hovered = null;
 
   /** `work` is what an earlier visit left unsaved. */
   constructor(task, work, onChange) {
@@ -29,8 +28,7 @@ export class Editor {
     this.content = this.view.list;
     this.panel = element("div.choices");
     this.content.addEventListener("click", (event) => this.#clicked(event));
-    this.content.addEventListener("pointermove", (event) => this.#hover(event));
-    this.content.addEventListener("pointerleave", (event) => this.#hover(event));
+    this.strip = new Strip(this);
   }
 
   get work() {
@@ -44,25 +42,12 @@ export class Editor {
 
   /** After practice: the rows that differ from the right answer. */
   get mistakes() {
-    return this.answer ? this.#where((i) => this.answer.written(i) !== this.labels.written(i)) : [];
+    return this.answer ? this.where((i) => this.answer.written(i) !== this.labels.written(i)) : [];
   }
 
   get keys() {
-    if (this.picking) return this.#pickingKeys();
-    const [start, end] = this.task.window, step = (rows) => () => this.moveTo(this.cursor + rows);
-    const isQuestion = (i) => this.labels.rows[i].tag === "Q", inDoubt = (i) => this.doubts.includes(i);
-    const moves = [
-      { keys: ["ArrowDown", "J"], run: step(1), repeats: true },
-      { keys: ["ArrowUp", "K"], run: step(-1), repeats: true },
-      { keys: ["PageDown"], run: step(PAGE), repeats: true },
-      { keys: ["PageUp"], run: step(-PAGE), repeats: true },
-      { keys: ["Home"], run: () => this.moveTo(start) },
-      { keys: ["End"], run: () => this.moveTo(end) },
-      { keys: ["ArrowRight"], run: () => this.#jump(isQuestion, 1, "no_more_questions"), repeats: true },
-      { keys: ["ArrowLeft"], run: () => this.#jump(isQuestion, -1, "no_more_questions"), repeats: true },
-      { keys: ["N"], run: () => this.#jump(inDoubt, 1, "no_more_doubts") },
-      { keys: ["P"], run: () => this.#jump(inDoubt, -1, "no_more_doubts") },
-    ];
+    if (this.picking) return pickingKeys(this);
+    const moves = movingKeys(this);
     return this.answer ? moves : [
       ...moves,
       ...Object.values(choicesFor(this, this.cursor)).flat(),
@@ -78,9 +63,9 @@ export class Editor {
     this.#checkpoint(i);
     this.labels = change(before);
     const ties = ({ links, repeats }) => links.length + (repeats !== null);
-    this.unlinked = this.#where((k) => k !== i && ties(this.labels.rows[k]) < ties(before.rows[k]));
+    this.unlinked = this.where((k) => k !== i && ties(this.labels.rows[k]) < ties(before.rows[k]));
     if (this.unlinked.length) toast(t("unlinked_rows", { rows: this.unlinked.join(", ") }));
-    this.moveTo(stay ? i : i + 1, this.#hovered === i);
+    this.moveTo(stay ? i : i + 1, this.strip.row === i);
     this.onChange();
   }
 
@@ -129,9 +114,15 @@ export class Editor {
     this.cursor = Math.max(start, Math.min(end - 1, i));
     if (this.cursor !== this.alsoAsks) this.alsoAsks = null;
     this.draw();
+    const item = this.focus();
+    if (!still) item.scrollIntoView({ block: "nearest" });
+  }
+
+  /** Gives the row that now has the focus. The page stays where the person has scrolled it. */
+  focus() {
     const item = this.view.items[this.picking?.at ?? this.cursor];
     item.focus({ preventScroll: true });
-    if (!still) item.scrollIntoView({ block: "nearest" });
+    return item;
   }
 
   show() {
@@ -141,7 +132,7 @@ export class Editor {
   draw() {
     this.view.draw();
     this.panel.replaceChildren(...(this.answer ? this.#score() : [...panelContent(this), this.#tools()]));
-    this.#drawStrip();
+    this.strip.draw();
   }
 
   #score() {
@@ -168,27 +159,8 @@ export class Editor {
     this.moveTo(i);
   }
 
-  #pickingKeys() {
-    const { rows, at } = this.picking;
-    const step = (by) => () => {
-      this.picking.at = rows[rows.indexOf(at) + by] ?? at;
-      this.moveTo(this.cursor);
-    };
-    return [
-      { keys: ["ArrowUp", "K"], run: step(-1), repeats: true },
-      { keys: ["ArrowDown", "J"], run: step(1), repeats: true },
-      { keys: ["Enter", "Space", "M", "R"], run: () => this.endPicking(at) },
-      { keys: ["Escape"], run: () => this.endPicking(null) },
-    ];
-  }
-
-  #jump(wanted, direction, otherwise) {
-    const rows = this.#where((i) => wanted(i) && (i - this.cursor) * direction > 0);
-    if (rows.length) this.moveTo(rows.at(direction > 0 ? 0 : -1));
-    else toast(t(otherwise));
-  }
-
-  #where(wanted) {
+  /** The rows to be labelled for which `wanted` holds. */
+  where(wanted) {
     return [...this.labels.rows.keys()].filter((i) => i >= this.task.window[0] && wanted(i));
   }
 
@@ -212,28 +184,4 @@ export class Editor {
     if (this.picking) this.endPicking(this.picking.rows.includes(row) ? row : null);
     else if (getSelection().isCollapsed) this.moveTo(row, true);
   }
-
-  #hover(event) {
-    const row = event.pointerType === "mouse" ? rowOf(event) : null;
-    if (row === this.#hovered) return;
-    this.#hovered = row;
-    this.#drawStrip();
-  }
-
-  #drawStrip() {
-    this.content.querySelector(".strip")?.remove();
-    this.content.querySelector(".pointed")?.classList.remove("pointed");
-    if (this.#hovered === null || this.picking || this.answer || this.labels.rows[this.#hovered].tag === null) return;
-    this.view.items[this.#hovered].append(stripFor(this, this.#hovered));
-  }
-
-  /** The strip would hide the label of whichever row the keyboard scrolls under a resting pointer. */
-  keyPressed() {
-    this.#hovered = null;
-  }
-}
-
-function rowOf(event) {
-  const row = event.target.closest(".row")?.dataset.row;
-  return row === undefined ? null : Number(row);
 }

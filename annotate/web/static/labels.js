@@ -79,6 +79,7 @@ export class Labels {
 
   withWritten(i, written) {
     const row = parseRow(written);
+    if (row.repeats !== null) return this.withTag(i, row.tag).withRepeat(i, row.repeats);
     const questions = Object.fromEntries(row.links.filter((j) => !this.asks(j)).map((j) => [j, { tag: "Q" }]));
     return this.#with({ ...questions, [i]: row });
   }
@@ -87,9 +88,12 @@ export class Labels {
     return this.#with({ [i]: {} });
   }
 
-  /** As the guidelines write it: O, Q, A3, Q + A3, C →2 →3 or Q = 2. */
   written(i) {
-    const { tag, links, repeats } = this.rows[i];
+    return this.write(this.rows[i]);
+  }
+
+  /** As the guidelines write it: O, Q, A3, Q + A3, C →2 →3 or Q = 2. */
+  write({ tag, links, repeats }) {
     if (this.isDialogue && links.length) return tag === "Q" ? `Q + A${links[0]}` : `A${links[0]}`;
     return repeats === null ? [tag, ...links.map((j) => `→${j}`)].join(" ") : `${tag} = ${repeats}`;
   }
@@ -110,7 +114,7 @@ export class Labels {
   }
 }
 
-function parseRow(written) {
+export function parseRow(written) {
   const targets = (written.match(/\d+/g) ?? []).map(Number).sort((a, b) => a - b);
   const tag = /^[QC]/.test(written) ? written[0] : "O";
   return written.includes("=") ? { tag, links: [], repeats: targets[0] } : { tag, links: targets, repeats: null };

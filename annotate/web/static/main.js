@@ -2,7 +2,7 @@
 
 import { Refused, request } from "./api.js";
 import { chooseEarlierWork, chooseProject, showGuidelines, showKeys } from "./dialogs.js";
-import { button, element, t, toast, trouble } from "./dom.js";
+import { button, element, settings, t, toast, trouble } from "./dom.js";
 import { allDrafts, draftOf, dropDraft, keepDraft, recall, remember } from "./drafts.js";
 import { listenForKeys } from "./keyboard.js";
 import { Sitting } from "./sitting.js";
@@ -17,20 +17,27 @@ const step = (work) => async (...values) => {
   if (busy) return;
   busy = screen.inert = true;
   try {
-    await work(...values);
+    await Promise.resolve(work(...values)).catch(startOverIfGone);
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
     trouble(t("refused", { detail: error.message }));
   } finally {
     busy = screen.inert = false;
-    sitting?.editor.show();
+    sitting?.editor.focus();
   }
 };
 
+/** The lead has deleted the task or its project, or changed the person's role. */
+function startOverIfGone(error) {
+  if (error.status !== 404) throw error;
+  toast(t("gone"));
+  return start();
+}
+
 const flow = {
   send: step(async (task, submission) => {
-    await deliver(task.ticket, submission);
-    if (task.practice && !submission.skip) await openTask(task.ticket);
+    const saved = await deliver(task.ticket, submission);
+    if (!saved || (task.practice && !submission.skip)) await openTask(task.ticket);
     else await openNext();
   }),
   leave: step(() => {
@@ -52,12 +59,15 @@ const menus = {
   keys: ["Slash", () => showKeys(project?.purpose === "rating" ? "rating" : project?.kind ?? "sessions")],
 };
 
+/** False if the task has been submitted elsewhere meanwhile. Its draft then stays, for the person to choose. */
 async function deliver(ticket, submission) {
   try {
     await request("PUT", `tasks/${ticket}`, submission);
     dropDraft(ticket);
+    return true;
   } catch (error) {
     keepDraft(ticket, { ...draftOf(ticket), submission: undefined });
+    if (error.status === 409) return false;
     throw error;
   }
 }
@@ -73,7 +83,8 @@ async function openNext() {
       return await openTask(ticket);
     } catch (error) {
       if (error.status !== 404) throw error;
-      dropDraft(ticket); // The lead has deleted the task.
+      dropDraft(ticket);
+      toast(t("gone"));
     }
   }
   const next = await request("POST", `projects/${project.id}/next`);
@@ -82,13 +93,19 @@ async function openNext() {
 }
 
 function show(answer) {
-  project = answer.project;
-  const { done, left, title } = project;
-  const bar = element("progress", { value: String(done), max: String(done + left || 1), "aria-hidden": "true" });
-  document.getElementById("projects").textContent = title;
-  document.getElementById("progress").replaceChildren(bar, t("progress", project));
+  showProject(answer.project);
   sitting = answer.task && new Sitting(project, answer.task, flow);
   sitting?.showIn(screen);
+}
+
+function showProject(chosen) {
+  project = chosen;
+  document.getElementById("projects").textContent = project?.title ?? t("projects");
+  const progress = document.getElementById("progress");
+  if (!project) return progress.replaceChildren();
+  const { done, left } = project;
+  const bar = element("progress", { value: String(done), max: String(done + left || 1), "aria-hidden": "true" });
+  progress.replaceChildren(bar, t("progress", project));
 }
 
 async function showFinished() {
@@ -105,7 +122,9 @@ async function showFinished() {
 }
 
 async function enter(chosen) {
-  project = chosen;
+  show({ project: chosen });
+  screen.replaceChildren();
+  if (!project) return showFinished();
   history.replaceState(null, "", `?project=${project.id}`);
   if (!project.done && !recall(`guidelines ${project.id}`)) {
     await showGuidelines(project);
@@ -116,16 +135,19 @@ async function enter(chosen) {
 
 async function start() {
   for (const { ticket, submission } of allDrafts().filter((draft) => draft.submission)) {
-    await deliver(ticket, submission).catch((error) => toast(t("refused", { detail: error.message })));
+    const tell = ({ status, message }) => toast(status === 404 ? t("gone") : t("refused", { detail: message }));
+    await deliver(ticket, submission).catch(tell);
   }
   const { projects } = await request("GET", "projects");
-  const wanted = [Number(new URLSearchParams(location.search).get("project")), allDrafts()[0]?.project];
+  const wanted = [parseInt(new URLSearchParams(location.search).get("project")), allDrafts()[0]?.project];
+  const waiting = projects.filter(({ left }) => left);
   const [chosen] = [
     ...wanted.flatMap((id) => projects.filter((known) => known.id === id)),
-    ...projects.filter(({ left }) => left),
+    ...waiting.filter(({ purpose }) => purpose === "review" && settings.account.role === "reviewer"),
+    ...waiting,
     ...projects,
   ];
-  await (chosen ? enter(chosen) : showFinished());
+  await enter(chosen);
 }
 
 const everywhere = [
@@ -135,10 +157,12 @@ const everywhere = [
   { keys: ["T"], run: () => document.getElementById("theme").click() },
 ];
 for (const [id, [, open]] of Object.entries(menus)) document.getElementById(id).addEventListener("click", step(open));
-document.getElementById("theme").addEventListener("click", () => sitting?.editor.show());
+document.getElementById("theme").addEventListener("click", () => sitting?.editor.focus());
+// A button that kept the focus after a click would take the next Enter or Space.
+screen.addEventListener("mousedown", (event) => event.target.closest("button") && event.preventDefault());
 addEventListener("pointerdown", () => sitting?.active());
 listenForKeys(() => busy ? [] : [...(sitting?.keys ?? []), ...everywhere], () => {
   sitting?.active();
-  sitting?.editor.keyPressed?.();
+  sitting?.editor.strip?.dismiss();
 });
 step(start)();

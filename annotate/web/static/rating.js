@@ -61,10 +61,14 @@ export class Rater {
     this.moveTo(this.cursor);
   }
 
+  focus() {
+    this.cells[this.cursor].focus({ preventScroll: true });
+  }
+
   moveTo(cell) {
     this.cursor = Math.max(0, Math.min(this.cells.length - 1, cell));
     this.cells.forEach((_, k) => this.#drawCell(k));
-    this.cells[this.cursor].focus({ preventScroll: true });
+    this.focus();
     this.cells[this.cursor].closest(".version").scrollIntoView({ block: "nearest" });
   }
 

@@ -1,6 +1,7 @@
 // The dialogue or post on the page. A row is drawn again only when something in it changes.
 
 import { button, element, t } from "./dom.js";
+import { parseRow } from "./labels.js";
 import { threadElement, threads } from "./threads.js";
 
 const QUOTED_LENGTH = 120;
@@ -9,12 +10,19 @@ export function quote(text) {
   return text.length > QUOTED_LENGTH ? `${text.slice(0, QUOTED_LENGTH)}…` : text;
 }
 
+/** The number of the row in which `event` happened, or null. */
+export function rowOf(event) {
+  const row = event.target.closest(".row")?.dataset.row;
+  return row === undefined ? null : Number(row);
+}
+
 export class Rows {
   #drawn = [];
 
   constructor(editor) {
     this.editor = editor;
     const { task } = editor, roles = [...new Set(task.roles)].sort();
+    this.isGroup = roles.length > 2;
     this.items = editor.labels.rows.map((_, i) => {
       const name = (k) => [task.roles[k], task.speakers[k]].filter(Boolean).join(" · ");
       const side = roles.length === 2 ? ["left", "right"][roles.indexOf(task.roles[i])] : "left";
@@ -29,7 +37,7 @@ export class Rows {
         element("div.label"),
       );
     });
-    this.list = element("ol.rows", { "aria-label": t(task.kind) }, this.items);
+    this.list = element("ol.rows", { "aria-label": t(task.kind), class: this.isGroup && "group" }, this.items);
   }
 
   draw() {
@@ -95,7 +103,11 @@ export class Rows {
       const names = opinions.map(({ by }) => by).join(", ");
       if (!written) return element("span", {}, names);
       const run = () => this.editor.decide(i, (labels) => labels.withWritten(i, written));
-      return button({ label: [element("b", {}, written), ` ${names}`], run, tabindex: "-1" });
+      return button({
+        label: [element("b", {}, this.editor.labels.write(parseRow(written))), ` ${names}`],
+        run,
+        tabindex: "-1",
+      });
     });
     return choices.length > 0 && element("div.opinions", {}, choices);
   }

@@ -16,10 +16,11 @@ export class Sitting {
 
   /** `flow` has `send`, `leave` and `goBack`. */
   constructor(project, task, flow) {
-    const draft = draftOf(task.ticket);
+    const draft = task.answer ? null : draftOf(task.ticket);
     Object.assign(this, { project, task, flow, seconds: draft?.seconds ?? task.seconds });
     this.editor = new (task.versions.length ? Rater : Editor)(task, draft?.work, () => this.#keep());
-    if (draft) toast(t("draft_restored"));
+    this.overtaken = draft && task.submitted && draft.revision !== task.revision;
+    if (draft && !this.overtaken) toast(t("draft_restored"));
   }
 
   get actions() {
@@ -46,6 +47,7 @@ export class Sitting {
       task.practice && "practice",
       task.review && "review",
       task.submitted && !task.answer && "correcting",
+      task.skipped && "skipped",
     ];
     const heading = element(
       "div.heading",
@@ -53,9 +55,11 @@ export class Sitting {
       element("h1", {}, task.id),
       badges.filter(Boolean).map((badge) => element("span.badge", {}, t(badge))),
       suggested && element("span.muted.small", {}, t("suggested_hint")),
+      this.overtaken && element("p.warning.overtaken", { role: "alert" }, t("overtaken")),
     );
+    // The second half of a double click would fall on the next task's button.
     const buttons = this.actions.map(({ keys, label, run }, i) =>
-      button({ label, key: keys[0], run, classes: i ? "" : "primary" })
+      button({ label, key: keys[0], run: ({ detail }) => detail > 1 || run(), classes: i ? "" : "primary" })
     );
     const aside = element("aside.panel", {}, editor.panel, element("div.actions", {}, buttons));
     screen.replaceChildren(
@@ -63,6 +67,7 @@ export class Sitting {
     );
     scrollTo(0, 0);
     editor.show();
+    if (this.overtaken) scrollTo(0, 0);
   }
 
   /** Any key or click counts the time since the last, and keeps the task this person's. */
@@ -85,11 +90,12 @@ export class Sitting {
     const note = await askForNote(t("skip_title"), t("skip"));
     const notes = { ...this.editor.notes }, first = this.task.window[0];
     if (note) notes[first] = [notes[first], note].filter(Boolean).join(" ").slice(0, 1000);
-    if (note !== null) this.#send({ skip: true, notes });
+    if (note === null) this.editor.focus();
+    else this.#send({ skip: true, notes });
   }
 
   #send(content) {
-    const submission = { ...content, seconds: this.seconds };
+    const submission = { ...content, seconds: this.seconds, revision: this.task.revision };
     this.#keep(submission);
     this.flow.send(this.task, submission);
   }
@@ -97,6 +103,7 @@ export class Sitting {
   #keep(submission) {
     keepDraft(this.task.ticket, {
       project: this.project.id,
+      revision: this.task.revision,
       work: this.editor.work,
       seconds: this.seconds,
       submission,

@@ -53,6 +53,8 @@ class Labeller:
 
     def press(self, *keys):
         for key in keys:
+            if key == "Enter":  # At this speed, two with nothing between would count as one.
+                self.page.keyboard.press("Shift")
             self.page.keyboard.press(key)
             self.presses += 1
 

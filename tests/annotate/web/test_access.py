@@ -45,7 +45,6 @@ def test_every_route_is_closed_to_an_annotator_by_cookie_and_by_token(server, ro
             assert (response.status_code, "needs a lead" in response.text) == (403, True), route
     assert [client.get("/qads/api/projects").status_code for client in [person.http, *tokens]] == [200] * 4
     assert person.http.get("/api/projects").status_code == 403  # Label Studio adds the slash, and asks itself again.
-    assert person.http.get("/projects/", headers={"Accept": "text/html"}).headers["location"] == "/qads/"
 
     server.studio.set_role(person.email, None)
     assert [client.get("/qads/api/projects").status_code for client in [person.http, *tokens]] == [401] * 4
@@ -57,6 +56,10 @@ def test_a_visitor_is_sent_to_sign_in_and_then_back(server, people):
     login = visitor.http.get("/qads/?project=1", headers={"Accept": "text/html"}).headers["location"]
     assert 'role="alert"' in visitor.send_form(login, "not the password").text
     assert visitor.send_form(login).headers["location"] == "/qads/?project=1"
+    for path, page in ("/projects/", "/qads/"), ("/projects/7/data?labeling=1", "/qads/?project=7"):
+        assert (
+            visitor.http.get(path, headers={"Accept": "text/html"}, follow_redirects=True).url.raw_path == page.encode()
+        )
     assert visitor.send_form("/user/login/?next=//example.invalid/").headers["location"] == "/qads/"
 
 

@@ -36,6 +36,13 @@ _LOWEST_CONTRAST = """() => {
         }).sort((a, b) => a[0] - b[0])[0];
 }"""
 
+# Whether an Enter straight after another begins a submission. The first falls on a button, and does nothing.
+_DOUBLE_ENTER = """() => {
+    for (const target of [document.querySelector("#keys"), document.body])
+        target.dispatchEvent(new KeyboardEvent("keydown", {code: "Enter", key: "Enter", bubbles: true}));
+    return document.querySelector("#screen").inert;
+}"""
+
 
 @pytest.fixture(scope="module")
 def browser(request):
@@ -88,6 +95,9 @@ def test_one_click_a_decision(person, project, pulled):
     for row, choice in (0, "Q"), (1, "A0"), (1, "Q+A"), (2, "A1"), (3, "A0"):
         person.click(row, choice)
     assert person.shown() == ["Q", "Q + A0", "A1", "A0", "O"]
+    person.page.get_by_role("button", name="Skip").click()
+    person.page.get_by_role("button", name="Close").click()
+    person.page.locator(".row.current:focus").wait_for()
     person.page.get_by_role("button", name="Submit").click()
     assert person.next_task() is None
     assert written(pulled()["s1"].annotations[0]) == ["Q", "Q + A0", "A1", "A0", "O"]
@@ -110,11 +120,15 @@ def test_keys_unlink_undo_mark_a_missed_question_and_flag(person, project, pulle
 
 
 def test_keys_work_while_an_input_method_hides_the_letters(person, project):
-    person.open(push([session("PDP")], project=project).link)
+    person.open(push([session("PDP", texts=["Why?", "", "A long turn. " * 500])], project=project).link)
     for code in "KeyQ", "KeyB", "Digit1", "KeyA":
         event = {"key": "Process", "code": code, "keyCode": 229, "bubbles": True, "cancelable": True}
         person.page.locator(".row.current").dispatch_event("keydown", event)
     assert person.shown() == ["Q", "Q + A0", "A1"]
+    top = person.page.evaluate("scrollY")
+    person.press("ArrowDown", "ArrowDown", "ArrowUp")  # They scroll through a turn that is longer than the screen.
+    assert person.page.locator(".row.current").get_attribute("data-row") == "2"
+    assert person.page.evaluate("scrollY") > top
 
 
 def test_nothing_is_lost_to_a_reload_a_cut_network_or_a_closed_tab(person, project, pulled):
@@ -141,13 +155,48 @@ def test_nothing_is_lost_to_a_reload_a_cut_network_or_a_closed_tab(person, proje
 
 def test_people_go_back_and_correct_their_work(person, project, pulled):
     first = person.open(push([session("PD", id=name) for name in "ab"], project=project).link)
-    person.press("q")
+    person.press("q", "g")
+    person.page.locator(".guidelines").wait_for()
+    person.press("Enter")  # It closes the guidelines, and must not submit.
+    person.page.locator("#screen:not([inert]) .row.current:focus").wait_for()
+    assert person.shown() == ["Q", "O"]
     second = person.submit()
+    assert not person.page.evaluate(_DOUBLE_ENTER)
     person.press("e")
     assert (person.next_task(), person.shown()) == (first, ["Q", "O"])
     person.press("ArrowDown", "1")
     assert person.submit() == second
-    assert list(map(written, pulled()[first].annotations)) == [["Q", "A0"]]
+
+    stale = person.page
+    person.new_tab()
+    assert person.open(stale.url) == second
+    person.press("q")
+    assert person.submit() is None
+    person.page.close()
+    person.page = stale
+    person.press("Enter")
+    stale.get_by_role("alert").get_by_text("another tab").wait_for()
+    person.press("s")
+    stale.locator(".finished").wait_for()
+    saved = {name: list(map(written, record.annotations)) for name, record in pulled().items()}
+    assert saved == {first: [["Q", "A0"]], second: [["Q", "O"]]}
+
+
+def test_work_goes_on_after_signing_in_again_or_when_a_task_is_withdrawn(person, server, project, pulled):
+    link = push([session("PD", id=name) for name in "abcd"], project=project).link
+    first = person.open(link)
+    person.context.clear_cookies(name="sessionid")
+    person.press("q", "Enter")
+    person.page.get_by_role("link", name="Sign in").click()
+    second = person.sign_up(f"{server.url}/user/login/?next=/qads/?project={link.split('=')[1]}").next_task()
+    assert list(map(written, pulled()[first].annotations)) == [["Q", "O"]]
+
+    [task] = (task for task in server.tasks(project) if task["meta"]["qads"]["id"] == second)
+    server.api("DELETE", f"/api/tasks/{task['id']}/")
+    assert person.submit() not in (None, first) and person.page.locator("#projects").text_content() == project
+    server.api("DELETE", f"/api/projects/{link.split('=')[1]}/")
+    person.press("Enter")
+    person.page.locator("#projects").filter(has_not_text=project).wait_for()
 
 
 @pytest.mark.parametrize("kind", ["sessions", "posts"])
@@ -176,10 +225,11 @@ def test_any_keys_leave_a_labelling_that_the_server_takes(person, project, pulle
 
 
 def test_a_review_jumps_to_the_dispute_and_takes_an_opinion(person, project, pulled):
-    record = session("PDPD", ann="Q A0 Q A2", bo="Q A0 Q A0")
+    record = session("PDPD", ann="Q A0 Q Q>2", bo="Q A0 Q A0")
     push([record], project=project)
     person.open(push([record], project=project, review=True).link)
     person.press("n")
+    assert person.page.locator(".opinions b").all_text_contents() == ["Q + A2", "A0"]
     person.page.locator(".row.current[data-row='3'] .opinions").get_by_role("button", name="bo").click()
     person.submit()
     assert written(pulled()["s1"].gold) == ["Q", "A0", "Q", "A0"]
@@ -218,3 +268,5 @@ def test_both_themes_have_aa_contrast_and_fit_the_screen(person, project, width)
         assert ratio >= 4.5, text
         assert person.page.evaluate("document.documentElement.scrollWidth") <= width
         person.press("t")
+    (bubble := person.page.locator(".row[data-row='8'] .bubble")).hover()
+    assert person.page.locator(".strip").bounding_box()["x"] >= sum(map(bubble.bounding_box().get, ("x", "width")))

@@ -38,6 +38,9 @@ def test_work_is_saved_corrected_and_never_withdrawn_by_a_skip(server, people, p
     assert "1380" not in json.dumps(task) and ann.next(link)["ticket"] == task["ticket"]
     for written in "Q A0 O O", "Q Q>0 A1 A0", "Q Q>0 A1 A0":
         ann.save(task, written, notes={"1": "两可\n<b>"}, seconds=12)
+    ann.save(task, "Q Q>0 A1 A0", notes={"1": "两可 <b>"}, seconds=12, revision=task["revision"])  # Sent twice.
+    assert "since you opened" in ann.save(task, "O O O O", 409, revision=task["revision"])["detail"]
+    ann.api("GET", f"tasks/{task['ticket']}", 401, headers={"Qads-Account": "0"})
     ann.save(task, skip=True)
     assert ann.open(task)["own"] == {"0": "Q", "1": "Q A0", "2": "A1", "3": "A0"} and ann.next(link) is None
     assert [entry["ticket"] for entry in ann.api("GET", f"projects/{link.split('=')[1]}/history")["entries"]] == [
@@ -78,7 +81,8 @@ def test_a_skipped_task_goes_to_others_and_can_be_taken_up_again(server, people,
     assert ann.next(link) is None and bo.next(link)["id"] == "s1"
     [note] = status(project=project).to_json()["notes"]
     assert note == {"by": ann.email, "record": "s1", "turn": 0, "said": "s1 turn 0", "text": "not a chat"}
-    ann.save(task, "Q A0")
+    assert ann.open(task)["skipped"]
+    ann.save(task, "Q A0", revision=task["revision"])
     assert [given.by for given in pulled()[0].annotations] == [ann.email] and people[2].next(link) is None
 
 
