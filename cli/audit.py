@@ -37,7 +37,9 @@ def command(records: Corpus, output: str | None, top: int, seed: int, as_json: b
     from qads.baselines import audit
     from qads.dataset import write_records
     from qads.dataset.io.output import written_together
+    from qads.dataset.readers.corpus import refuse_to_replace
 
+    refuse_to_replace(records, output, "the doubted sessions")
     with written_together(output, html):
         report = audit(records, top=top, seed=seed)
         if output:

@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -56,12 +55,12 @@ def command(
       qads faq cleaned.jsonl --edits faq.xlsx --to dify -o dify.csv
     """
     from qads.dataset.io.output import written_together
+    from qads.dataset.readers.corpus import refuse_to_replace
     from qads.exports.faq.build import build_faq
     from qads.exports.faq.formats import Output
 
-    read = {source.path.resolve() for source in records.inputs if source.path}
-    if clash := next((name for name in (output, html, gaps) if name and Path(name).resolve() in read), None):
-        raise UsageError(f"{clash} holds the chats, which a FAQ would replace; choose another name")
+    for path in output, html, gaps:
+        refuse_to_replace(records, path, "a FAQ")
     entries_output = Output(output, to, edits)
     entries_output.check_grouping(how["by"])
     gaps_output = Output(gaps) if gaps else None

@@ -48,7 +48,10 @@ def command(
     """
     from qads.annotate.campaign.selection import at_random
     from qads.baselines.predictions import write_predictions
+    from qads.dataset.readers.corpus import refuse_to_replace
 
+    if sample:
+        refuse_to_replace(records, output, "the sample")
     [matcher] = llm.load([model], device=device, takes="sessions")
     chosen = at_random(records, sample, seed) if sample else records
     if llm.is_preview:

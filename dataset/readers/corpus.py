@@ -143,7 +143,7 @@ def as_records(records: Any) -> Iterable[Record]:
 
 
 def refuse_to_replace(records: Iterable[Record], path: PathLike | None, output: str) -> None:
-    """For output that is not records, and so must not take the place of the file that they are read from."""
+    """For output that lacks some of the records, and so must not take the place of the file that they are read from."""
     if not (isinstance(records, Corpus) and path and path != "-"):
         return
     with suppress(OSError):  # Nothing is there yet, or else the writer will name the fault.

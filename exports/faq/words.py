@@ -7,12 +7,11 @@ from collections.abc import Iterable
 from importlib.resources import files
 from itertools import pairwise
 
-from qads.dataset.language import HAN
+from qads.dataset.language import TOKEN
 
 WORDS = tomllib.loads(files(__package__).joinpath("data/words.toml").read_text(encoding="utf-8"))
 FUNCTION_WORDS = frozenset(WORDS["function_words"].split())
 
-_TOKEN = re.compile(rf"{HAN.pattern}|(?:(?!{HAN.pattern})[^\W_])+")
 _NOISE = re.compile(r"https?://\S+|\[\w{1,8}\]|<link>|['’]")
 _STEM_LETTERS = 5
 _SUFFIX = re.compile(r"(?<=...)(ing|ed|es|s|e)$")
@@ -24,7 +23,7 @@ def any_of(patterns: Iterable[str], template: str = "{}") -> re.Pattern[str]:
 
 def tokens(text: str) -> list[str]:
     """Words in lower case and Chinese characters, without punctuation, links or placeholders."""
-    return _TOKEN.findall(_NOISE.sub("", unicodedata.normalize("NFKC", text).casefold()))
+    return TOKEN.findall(_NOISE.sub("", unicodedata.normalize("NFKC", text).casefold()))
 
 
 def wording(text: str) -> str:

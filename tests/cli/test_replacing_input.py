@@ -3,9 +3,11 @@ import pytest
 from qads.dataset import read_records, write_records
 from tests.builders import session
 
+EXPORTS = [f"export --to {to}" for to in ("qa", "chat", "jia", "segments")]
 
-@pytest.mark.parametrize("command", ["build-pairs", *(f"export --to {to}" for to in ("qa", "chat", "jia", "segments"))])
-def test_output_that_is_not_records_never_replaces_the_input(qads, tmp_path, command):
+
+@pytest.mark.parametrize("command", ["build-pairs", "faq", "audit", "match --sample 1", *EXPORTS])
+def test_output_that_lacks_records_never_replaces_the_input(qads, tmp_path, command):
     write_records([record := session("PD", "Q A0")], path := tmp_path / "chats/all.jsonl")
     (link := tmp_path / "link.jsonl").symlink_to(path)
     for source, output in (path, path), (path.parent, path), (path, link):

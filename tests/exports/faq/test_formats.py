@@ -79,7 +79,7 @@ def test_csv_keeps_the_original_and_the_notes(tmp_path):
 
 def test_a_faq_never_replaces_its_chats(qads, tmp_path):
     write_records(chats(DELIVERY), source := tmp_path / "in.jsonl")
-    assert "holds the chats" in qads("faq", source, "-o", source, status=2).stderr
+    assert "is also an input" in qads("faq", source, "-o", source, status=2).stderr
 
 
 def test_a_wrong_name_is_refused_and_the_gaps_get_a_file(qads, tmp_path):
