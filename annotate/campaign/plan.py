@@ -41,9 +41,13 @@ class Request:
 
     @property
     def purpose(self) -> Purpose:
-        if self.practice or self.gold:
+        if self.check:
             return "checks"
         return "review" if self.review else "rating" if self.compare else "labelling"
+
+    @property
+    def check(self) -> str | None:
+        return "gold" if self.gold else "practice" if self.practice else None
 
     def __post_init__(self) -> None:
         modes = self.review, self.practice, self.gold, self.compare is not None

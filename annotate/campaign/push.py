@@ -208,7 +208,9 @@ def _to_update(
     low = [task for _, pushed in earlier for task in pushed if raising and task.overlap < request.overlap]
 
     def takes_suggestion(task: Pushed) -> bool:
-        return not task.annotations and (request.suggest_overlapping or (task.overlap == 1 and not low))
+        if task.annotations or task.about.get("check") != request.check:  # Practice and gold share a project.
+            return False
+        return request.suggest_overlapping or (task.overlap == 1 and not low)
 
     return low, {record.id: list(filter(takes_suggestion, pushed)) for record, pushed in earlier if request.suggest}
 

@@ -75,10 +75,10 @@ def command(
         return
     shared.tell_pushed(result)
     stock_form = result.link.endswith("/data")
+    if settings["review"] and not stock_form:
+        note("Reviews are for reviewers and leads; `qads annotate accounts EMAIL --role reviewer` makes a reviewer.")
     note('To label them, open this page and press "Label All Tasks":' if stock_form else "To label them, open:")
     click.echo(plain(result.link))
-    if settings["review"] and not stock_form:
-        note("Only reviewers and leads can; `qads annotate accounts EMAIL --role reviewer` makes someone a reviewer.")
 
 
 def _segmenters(names: list[str], llm: Llm) -> dict[str, Predict]:

@@ -20,14 +20,14 @@ ROLE = click.Choice(["annotator", "reviewer", "lead"], case_sensitive=False)
 
 
 def tell_pushed(result: PushResult) -> None:
-    details = {
-        f"{result.already_there:,} were there already": result.already_there,
-        f"{result.overlapping:,} go to several annotators": result.overlapping,
-        f"{result.suggested:,} are pre-filled": result.suggested,
-        f"{result.refreshed:,} earlier tasks have new suggestions": result.refreshed,
-        f"{result.raised:,} earlier tasks now go to more annotators": result.raised,
-        f"{result.reoffered:,} skipped tasks are offered again": result.reoffered,
-    }
-    told = "".join(f"; {detail}" for detail, count in details.items() if count)
+    details = [
+        (result.already_there, "was there already", "were there already"),
+        (result.overlapping, "goes to several annotators", "go to several annotators"),
+        (result.suggested, "is pre-filled", "are pre-filled"),
+        (result.refreshed, "earlier task has new suggestions", "earlier tasks have new suggestions"),
+        (result.raised, "earlier task now goes to more annotators", "earlier tasks now go to more annotators"),
+        (result.reoffered, "skipped task is offered again", "skipped tasks are offered again"),
+    ]
+    told = "".join(f"; {count:,} {one if count == 1 else many}" for count, one, many in details if count)
     added, tasks = several(result.added, result.kind), several(result.tasks, "tasks")
     note(f"Pushed {added} as {tasks} to project {result.project}{told}.")

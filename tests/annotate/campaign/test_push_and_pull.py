@@ -218,7 +218,7 @@ def test_a_disputed_post_is_reviewed_in_the_stock_form(stock_server, project):
 
 def test_what_cannot_be_done_is_told(qads, server, project, corpus, tmp_path):
     (posts := tmp_path / "posts.json").write_text(json.dumps([{"id": "p", "title": "Why? How?"}]))
-    assert "1 are pre-filled" in qads("annotate", "push", posts, "--project", project, "--suggest", "segmenter").stderr
+    assert "1 is pre-filled" in qads("annotate", "push", posts, "--project", project, "--suggest", "segmenter").stderr
     for arguments, status, cause in [
         (("push", corpus, "--project", project), 1, "is for labelling posts"),
         (("push", corpus, posts, "--project", project + "x"), 1, "push them apart"),

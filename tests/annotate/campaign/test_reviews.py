@@ -26,7 +26,7 @@ def test_a_review_is_skipped_offered_again_and_done_twice(qads, server, reviewer
     assert (task["id"], task["suggestion"]["1"]) == ("s1", "Q A0") and project not in people[0].projects()
     assert {"row": 3, "by": "a3", "said": "A0"} in task["opinions"]
     reviewer.save(task, skip=True)
-    assert reviewer.next(link) is None and "1 skipped tasks are offered again" in qads(*command).stderr
+    assert reviewer.next(link) is None and "1 skipped task is offered again" in qads(*command).stderr
 
     for written in "Q Q>0 A1 A0", "Q O O A0":
         reviewer.save(reviewer.next(link), written, saw_suggestion=True)

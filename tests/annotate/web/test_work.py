@@ -160,6 +160,8 @@ def test_practice_comes_first_and_gold_is_mixed_in_unseen(qads, server, people, 
     assert "left out bare" in qads("annotate", "push", file, "--project", project, "--practice").stderr
     write_records([session("PDPD", "Q O O A0", id=f"gold{n}") for n in range(9)], file)
     assert qads("annotate", "push", file, "--project", project, "--gold", "--gold-every", 1).stdout.strip() == link
+    again = session("PDPD", "Q A0 O O", id="practice").model_copy(update={"prediction": labelling("Q O O O", "fast")})
+    assert push([again], project=project, gold=True, suggest=True).refreshed == 0
 
     person, seen = people[0], []
     practice = person.next(link)
