@@ -34,7 +34,8 @@ def progress(doing: str, total: Total = None) -> Iterator[Callable[[int], None]]
     A `total` that takes time to find can be a function, which is called only if the bar appears.
     """
     due, done, task = time.monotonic() + _QUIET_SECONDS, 0, None
-    wanted = bool(doing) and sys.stderr is not None and sys.stderr.isatty()
+    # While a bar shows, rich has replaced standard error by a proxy, which in some versions denies being a terminal.
+    wanted = bool(doing) and (_terminal.bars is not None or (sys.stderr is not None and sys.stderr.isatty()))
 
     def advance(amount: int) -> None:
         nonlocal done, task

@@ -85,7 +85,7 @@ def parse_quickly(entry: Entry) -> QuickSession | Record | DataError:
     if isinstance(entry.data, str):
         try:
             session = _decode(entry.data)
-        except (ValueError, RecursionError):
+        except (msgspec.DecodeError, ValueError, RecursionError):
             return check_entry(entry)
         labellings = session.labellings
         if _are_valid(labellings, session) and _meta_is_shallow(session, labellings):
