@@ -45,6 +45,7 @@ bench: .venv/dev-installed
 	$(BIN)/python -m benchmarks.cleaning release speed scale
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.faq scale
+	$(BIN)/python -m benchmarks.page
 
 weights: .venv/dev-installed
 	$(BIN)/python -m benchmarks.matcher_weights
