@@ -32,7 +32,7 @@ def draw_page(browser: Browser, studio: Studio) -> None:
     english = predict(session for session in SAMPLE if "-en-" in session.id)
     crossing = max(english, key=lambda session: sum(2 < a - q < 9 for a, q in session.prediction.links if a < 12))
     person.open(push([crossing], project="Support chats", suggest=True, studio=studio).link)
-    person.press(*["Space"] * 5)
+    person.press(*["Space"] * 4)
     person.page.screenshot(path=IMAGES / "dialogue.png")
 
     post = Post(id="lisbon", clauses=CLAUSES)
