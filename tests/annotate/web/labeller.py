@@ -34,7 +34,7 @@ class Labeller:
         self.page.fill("[name=email]", self.email)
         self.page.fill("[name=password]", PASSWORD)
         self.page.keyboard.press("Enter")
-        self.page.wait_for_url("**/qads/*")
+        self.page.locator("#screen").wait_for(state="attached")
         return self
 
     def open(self, link):
