@@ -31,6 +31,9 @@ class Labeller:
 
     def sign_up(self, invitation):
         self.page.goto(invitation)
+        return self.send_form()
+
+    def send_form(self):
         self.page.fill("[name=email]", self.email)
         self.page.fill("[name=password]", PASSWORD)
         self.page.keyboard.press("Enter")

@@ -188,7 +188,8 @@ def test_work_goes_on_after_signing_in_again_or_when_a_task_is_withdrawn(person,
     person.context.clear_cookies(name="sessionid")
     person.press("q", "Enter")
     person.page.get_by_role("link", name="Sign in").click()
-    second = person.sign_up(f"{server.url}/user/login/?next=/qads/?project={link.split('=')[1]}").next_task()
+    person.send_form()
+    second = person.open(link)
     assert list(map(written, pulled()[first].annotations)) == [["Q", "O"]]
 
     [task] = (task for task in server.tasks(project) if task["meta"]["qads"]["id"] == second)
