@@ -131,6 +131,25 @@ def test_keys_work_while_an_input_method_hides_the_letters(person, project):
     assert person.page.evaluate("scrollY") > top
 
 
+# This comes first: in Firefox, Playwright stalls a form's POST once it has intercepted requests.
+def test_work_goes_on_after_signing_in_again_or_when_a_task_is_withdrawn(person, server, project, pulled):
+    link = push([session("PD", id=name) for name in "abcd"], project=project).link
+    first = person.open(link)
+    person.context.clear_cookies(name="sessionid")
+    person.press("q", "Enter")
+    person.page.get_by_role("link", name="Sign in").click()
+    person.send_form()
+    second = person.open(link)
+    assert list(map(written, pulled()[first].annotations)) == [["Q", "O"]]
+
+    [task] = (task for task in server.tasks(project) if task["meta"]["qads"]["id"] == second)
+    server.api("DELETE", f"/api/tasks/{task['id']}/")
+    assert person.submit() not in (None, first) and person.page.locator("#projects").text_content() == project
+    server.api("DELETE", f"/api/projects/{link.split('=')[1]}/")
+    person.press("Enter")
+    person.page.locator("#projects").filter(has_not_text=project).wait_for()
+
+
 def test_nothing_is_lost_to_a_reload_a_cut_network_or_a_closed_tab(person, project, pulled):
     link = push([session("PD", id=name) for name in "ab"], project=project).link
     first = person.open(link)
@@ -180,24 +199,6 @@ def test_people_go_back_and_correct_their_work(person, project, pulled):
     stale.locator(".finished").wait_for()
     saved = {name: list(map(written, record.annotations)) for name, record in pulled().items()}
     assert saved == {first: [["Q", "A0"]], second: [["Q", "O"]]}
-
-
-def test_work_goes_on_after_signing_in_again_or_when_a_task_is_withdrawn(person, server, project, pulled):
-    link = push([session("PD", id=name) for name in "abcd"], project=project).link
-    first = person.open(link)
-    person.context.clear_cookies(name="sessionid")
-    person.press("q", "Enter")
-    person.page.get_by_role("link", name="Sign in").click()
-    person.send_form()
-    second = person.open(link)
-    assert list(map(written, pulled()[first].annotations)) == [["Q", "O"]]
-
-    [task] = (task for task in server.tasks(project) if task["meta"]["qads"]["id"] == second)
-    server.api("DELETE", f"/api/tasks/{task['id']}/")
-    assert person.submit() not in (None, first) and person.page.locator("#projects").text_content() == project
-    server.api("DELETE", f"/api/projects/{link.split('=')[1]}/")
-    person.press("Enter")
-    person.page.locator("#projects").filter(has_not_text=project).wait_for()
 
 
 @pytest.mark.parametrize("kind", ["sessions", "posts"])
