@@ -9,7 +9,8 @@ from sklearn.model_selection import GroupKFold
 
 from benchmarks.harness import DATA
 from qads.dataset import read_records
-from qads.exports.faq.questions import Question, asker_roles, questions_in
+from qads.exports.faq.questions import Question, questions_in
+from qads.exports.faq.sides import asker_roles
 from qads.exports.faq.stock_phrases import learn_trimmer
 from qads.exports.faq.usability import BUNDLED, Usability
 from qads.schemas import meta
@@ -32,7 +33,7 @@ def labelled_pairs() -> list[tuple[str, Question, str]]:
     pairs = []
     for corpus in CORPORA:
         records = read_records(DATA / "service" / f"{corpus}.jsonl")
-        sample = [(session, session.gold, asker_roles(session, session.gold, ())) for session in records]
+        sample = [(session, session.gold, asker_roles(session, session.gold)) for session in records]
         trimmer = learn_trimmer(sample)
         for session, gold, askers in sample:
             theirs = meta.FAQ.get(gold) or {}

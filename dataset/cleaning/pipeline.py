@@ -146,8 +146,8 @@ def _clean_batch(settings: CleanSettings, copying: bool, records: Sequence[Recor
 
 def _cleaned(record: Record | QuickSession, cleaner: Cleaner, copying: bool) -> Iterator[_Kept]:
     if isinstance(record, QuickSession):
-        texts = [turn.text for turn in record.turns]
-        if cleaner.leaves_alone(record.id, [turn.role for turn in record.turns], texts):
+        texts = record.texts
+        if cleaner.leaves_alone(record.id, record.roles, texts):
             yield _Kept(cleaned_line(record), "\1".join(texts), len(record.labellings), None)
             return
         record = record.in_full()

@@ -88,8 +88,10 @@ def _write_entries(faq: Faq, path: PathLike | None, to: str) -> Tally:
 
 def _naming_group(entry: Entry) -> Entry:
     """For a file with no column for it, where two products' answers to one question could not be told apart."""
+    if not entry.group:
+        return entry
     question, *variants = (f"[{entry.group}] {text}" for text in [entry.question, *entry.variants])
-    return replace(entry, question=question, variants=variants) if entry.group else entry
+    return replace(entry, question=question, variants=variants)
 
 
 def _write_lines(rows: Iterable[dict[str, Any]], path: PathLike | None, what: str) -> Tally:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from qads.baselines.model import Model
@@ -14,7 +14,6 @@ from qads.exports.faq.words import WORDS, any_of, terms, tokens
 from qads.schemas import meta
 from qads.schemas.records import Labelling, Post, Segment, Session
 
-_CUSTOMERS, _STAFF = frozenset(WORDS["customers"]), frozenset(WORDS["staff"])
 _NEEDS_CONTEXT = any_of(WORDS["cues"]["needs_context"])
 _ASKS = any_of(WORDS["cues"]["asks"])
 _SHORT_TOKENS = 12
@@ -46,20 +45,6 @@ class Question:
     @property
     def quality(self) -> float:
         return self.usability * math.sqrt(self.confidence)
-
-
-def asker_roles(session: Session, labelling: Labelling, named: Collection[str]) -> set[str]:
-    """The roles that were named; else the customers' or all but the staff's, by their names; else the first to ask."""
-    roles = set(session.roles)
-    if named:
-        return roles & set(named)
-    if customers := {role for role in roles if role.casefold() in _CUSTOMERS}:
-        return customers
-    if staff := {role for role in roles if role.casefold() in _STAFF}:
-        return roles - staff
-    rituals = meta.RITUALS.get(labelling) or []
-    asking = (turn for turn, tag in enumerate(labelling.tags) if tag == "Q" and turn not in rituals)
-    return {session.turns[next(asking, 0)].role}
 
 
 def questions_in(
@@ -107,13 +92,13 @@ def _context_turns(session: Session, index: int, text: str, earlier: dict[int, Q
 
     Questions in a row that each got an answer are separate ones.
     """
-    start = index
+    start, own_terms = index, len(terms(text))
     while start > max(index - _CONTEXT_TURNS, 0) and session.turns[start - 1].role == session.turns[index].role:
         start -= 1
     if start < index:
-        answered = {turn for turn, question in earlier.items() if question.answers and terms(text)}
-        return [turn for turn in range(start, index) if turn not in answered]
-    return [turn for turn in list(earlier)[-1:] if len(terms(text)) <= _TOPIC_TERMS <= len(terms(earlier[turn].text))]
+        return [turn for turn in range(start, index) if not (own_terms and turn in earlier and earlier[turn].answers)]
+    last = next(reversed(earlier.values()), None)
+    return [last.turn] if last and own_terms <= _TOPIC_TERMS <= len(terms(last.text)) else []
 
 
 def _punctuated(text: str) -> str:

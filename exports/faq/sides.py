@@ -5,14 +5,15 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from itertools import pairwise
 
-from qads.exports.faq.questions import asker_roles
 from qads.exports.faq.words import WORDS
+from qads.schemas import meta
 from qads.schemas.errors import DataError
 from qads.schemas.records import Labelling, Session
 
 log = logging.getLogger(__name__)
 
-_USUAL_ROLES = frozenset([*WORDS["customers"], *WORDS["staff"]])
+_CUSTOMERS, _STAFF = frozenset(WORDS["customers"]), frozenset(WORDS["staff"])
+_USUAL_ROLES = _CUSTOMERS | _STAFF
 _HUB_SHARE = 0.8  # Of all changes of speaker.
 _HUB_PARTNERS = 3
 
@@ -35,7 +36,7 @@ class Sides:
             self._guessed.add(session.id)
             if self._hub in roles:
                 return roles - {self._hub}
-        return asker_roles(session, labelling, ())
+        return asker_roles(session, labelling)
 
     def check(self) -> None:
         """After the last session: refuse a name that no turn had, and own up to a guess."""
@@ -56,6 +57,18 @@ class Sides:
             )
 
 
+def asker_roles(session: Session, labelling: Labelling) -> set[str]:
+    """The customers' roles or all but the staff's, by their names; else the first to ask."""
+    roles = set(session.roles)
+    if customers := {role for role in roles if role.casefold() in _CUSTOMERS}:
+        return customers
+    if staff := {role for role in roles if role.casefold() in _STAFF}:
+        return roles - staff
+    rituals = meta.RITUALS.get(labelling) or []
+    asking = (turn for turn, tag in enumerate(labelling.tags) if tag == "Q" and turn not in rituals)
+    return {session.turns[next(asking, 0)].role}
+
+
 def _has_usual_role(session: Session) -> bool:
     return any(role.casefold() in _USUAL_ROLES for role in set(session.roles))
 
@@ -66,7 +79,7 @@ def _hub(sample: Iterable[tuple[Session, Labelling]]) -> str | None:
     first_to_ask: Counter[str] = Counter()
     for session, labelling in sample:
         exchanges.update(frozenset(pair) for pair in pairwise(session.roles) if pair[0] != pair[1])
-        first_to_ask.update(asker_roles(session, labelling, ()))
+        first_to_ask.update(asker_roles(session, labelling))
     took_part: Counter[str] = Counter()
     for pair, count in exchanges.items():
         took_part.update(dict.fromkeys(pair, count))
